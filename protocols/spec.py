@@ -1,0 +1,74 @@
+"""What a split should be like, apart from its dataset and its seed."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Literal, get_args
+
+from targbench.datasets.dataset import Dataset
+from targbench.protocols.errors import Infeasible, ProtocolError
+
+Task = Literal["targets"]
+Rule = Literal["leakfree", "paper"]
+
+LABELED = 100
+CONTAMINATION = 0.05
+AXES = ("labeled", "contamination", "novel", "m")
+"""The fields that a grid may vary."""
+
+
+@dataclass(frozen=True)
+class SplitSpec:
+    """`None` stands for the dataset's own value."""
+
+    task: Task = "targets"
+    rule: Rule = "leakfree"
+    labeled: int | None = None
+    """Labelled rows of each target class."""
+    contamination: float | None = None
+    """The share of anomalies in the unlabelled set."""
+    novel: int = 0
+    """How many non-target types are withheld from training and validation."""
+    m: int | None = None
+    """How many anomaly classes are targets."""
+
+    def __post_init__(self) -> None:
+        for name, valid in (("task", get_args(Task)), ("rule", get_args(Rule))):
+            if (value := getattr(self, name)) not in valid:
+                raise ProtocolError(f"unknown split {name} {value!r}: use {' or '.join(valid)}")
+        for name, least in (("labeled", 1), ("novel", 0), ("m", 1)):
+            value = getattr(self, name)
+            if value is None and name != "novel":
+                continue
+            if not _is_number(value) or value % 1 or value < least:
+                raise ProtocolError(f"{name} must be a whole number from {least}, not {value!r}")
+            object.__setattr__(self, name, int(value))
+        if (share := self.contamination) is not None:
+            if not _is_number(share) or not 0 <= share < 1:
+                raise ProtocolError(f"contamination must be at least 0 and below 1, not {share!r}")
+            object.__setattr__(self, "contamination", abs(float(share)))
+
+    def resolved(self, dataset: Dataset) -> "SplitSpec":
+        """The canonical form: two specs that ask the same of this dataset resolve alike."""
+        spec = self
+        if set(self.targets(dataset)) == set(dataset.targets):
+            spec = replace(spec, m=None)
+        if dataset.quotas and self.labeled is None:
+            spec = replace(spec, labeled=LABELED)
+        if dataset.quotas and self.contamination is None:
+            spec = replace(spec, contamination=CONTAMINATION)
+        return spec
+
+    def targets(self, dataset: Dataset) -> tuple[str, ...]:
+        """The target classes, in the order of their labels 1..m."""
+        if self.m is None:
+            return dataset.targets
+        order = tuple(dict.fromkeys(dataset.promotion + dataset.targets + dataset.nontargets))
+        if self.m > len(order):
+            raise Infeasible(
+                f"m={self.m} needs more anomaly classes than the {len(order)} of {dataset.name}"
+            )
+        return order[: self.m]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
