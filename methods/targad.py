@@ -1,0 +1,234 @@
+"""TargAD: autoencoders find non-target candidates; a classifier learns to be unsure of them.
+
+U is the unlabelled set and L the labelled targets, of m classes. Stage 1 parts U into non-target
+candidates A and normal candidates N, in k clusters. Equation numbers are the paper's.
+"""
+
+import time
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, Literal, Self
+
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+
+from targbench.methods import Card, Integers, LogUniform, register
+from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive, Share
+from targbench.methods.training import MLP, Adam, DeepDetector, Training, drawn, in_chunks, shuffled
+from targbench.methods.training.clusters import elbow, kmeans
+
+CARD = Card(
+    title="TargAD",
+    citation='Lu, Zhou, Pavlovski, Zhou, Jin, "A robust prioritized anomaly detection when not '
+    'all anomalies are of primary interest", ICDE 2024',
+    summary="One autoencoder a cluster picks non-target candidates from the unlabelled rows; a "
+    "classifier over target classes and normal clusters is then kept unsure about them.",
+    supervision="classes",
+    deviations=(
+        "Eqs. 1 and 3 take one mean over labelled and unlabelled rows, as the authors' code does. "
+        "`equations=printed` adds the two groups' means, as the paper does.",
+        "Eq. 7 is printed without its minus sign. Entropy is minimised, as in the text and code.",
+        "k is 5, as in the authors' code. `k=elbow` is the paper's rule, over 1 to 10.",
+        "Rows are reshuffled for each epoch, and a cluster smaller than a batch is trained; the "
+        "authors' code does neither.",
+        "At the published rates a small table learns nothing in 30 epochs, so epochs lengthen "
+        "until the classifier gets `min_updates` and the autoencoders together a fifth of that. "
+        "At the paper's sizes this changes nothing.",
+        "With one target class the ED strategy is undefined, and is left out.",
+    ),
+    unverified=("The paper does not define MSP; here it is the largest target probability.",),
+    space={
+        "alpha": LogUniform(0.01, 0.2),
+        "lambda1": LogUniform(0.01, 10),
+        "lambda2": LogUniform(0.01, 10),
+        "lr": LogUniform(1e-5, 1e-3),
+        "k": Integers(2, 8),
+    },
+    late=("alpha", "lambda1", "lambda2"),
+)
+NORMALS, LABELED, CANDIDATES = 128, 32, 32  # Rows of N, L and A in a classifier's batch.
+STACK = 6  # Classifiers trained as one batched model; more outgrow the processor's cache.
+
+
+def reconstruction_error(autoencoder: MLP, x: Tensor) -> Tensor:
+    """Eq. 2."""
+    difference: Tensor = autoencoder(x) - x
+    return (difference * difference).sum(1)
+
+
+def autoencoder_loss(errors: Tensor, is_labeled: Tensor, row_weights: Tensor) -> Tensor:
+    """Eq. 1: small errors on a cluster of U, large ones on L."""
+    return (row_weights * torch.where(is_labeled, (errors + 1e-6).reciprocal(), errors)).mean()
+
+
+def group_weights(first: int, second: int, printed: bool) -> Tensor:
+    """Row weights that make a mean the sum of two groups' means (printed) or leave it pooled."""
+    sizes = torch.tensor([first, second])
+    return ((first + second) / sizes if printed else torch.ones(2)).repeat_interleave(sizes)
+
+
+def candidate_weights(values: Tensor) -> Tensor:
+    """Eqs. 4 and 5 along the last axis: 1 at the smallest value, 0 at the largest."""
+    low, high = values.aminmax(dim=-1, keepdim=True)
+    return torch.where(high > low, (high - values) / (high - low), 1.0)
+
+
+def cross_entropy(log_p: Tensor, weighted_labels: Tensor) -> Tensor:
+    """Eq. 3 with one-hot labels, and Eq. 6 with 1/m on each target class, times Eq. 4's weight."""
+    return -(weighted_labels * log_p).sum((-2, -1)) / log_p.shape[-2]
+
+
+def entropy(log_p: Tensor) -> Tensor:
+    """Eq. 7."""
+    return cross_entropy(log_p, log_p.exp())
+
+
+def target_score(logits: Tensor, m: int) -> Tensor:
+    """Eq. 9 as log-odds, which keep their order where the probability would round to 1."""
+    best = logits[:, :m].argmax(1, keepdim=True)
+    return logits.gather(1, best)[:, 0] - logits.scatter(1, best, -torch.inf).logsumexp(1)
+
+
+def three_way_outputs(logits: Tensor, m: int) -> dict[str, Tensor]:
+    """Whether a row is anomalous, and each strategy's confidence that it is a target."""
+    k, targets = logits.shape[1] - m, logits[:, :m]
+    outputs = {
+        "anomalous": logits.softmax(1)[:, m:].sum(1) <= k / (m + k),
+        "confidence:MSP": target_score(logits, m),
+        "confidence:ES": targets.logsumexp(1),
+    }
+    if m > 1:
+        outputs["confidence:ED"] = targets.logsumexp(1) - targets.sort(1)[0][:, :-1].logsumexp(1)
+    return outputs
+
+
+@register("targad", CARD)
+class TargAD(DeepDetector):
+    k: Count | Literal["elbow"] = 5
+    alpha: Share = 0.05
+    eta: NonNegative = 1.0
+    lambda1: NonNegative = 0.1
+    lambda2: NonNegative = 1.0
+    equations: Literal["pooled", "printed"] = "pooled"
+    autoencoder_lr: Positive = 1e-4
+    lr: Positive = 1e-5
+    epochs: Count = 30
+    min_updates: Natural = 5000
+
+    def _train(self, run: Training) -> None:
+        self._train_classifiers(run, *self._select_candidates(run), [self])
+
+    @classmethod
+    def fit_together(cls, estimators: Sequence[Self], X: ArrayLike, y: ArrayLike) -> list[float]:
+        """Stage 1 once; then, for each alpha, the classifiers in stacks. Returns fit seconds."""
+        first, start = estimators[0], time.perf_counter()
+        seconds: dict[Self, float] = {}
+        with first._training(X, y) as run:
+            clusters, errors = first._select_candidates(run)
+            shared = time.perf_counter() - start
+            for _, alike in groupby(sorted(estimators, key=lambda e: e.alpha), lambda e: e.alpha):
+                members = list(alike)
+                for stack in (members[i : i + STACK] for i in range(0, len(members), STACK)):
+                    start = time.perf_counter()
+                    stack[0]._train_classifiers(run, clusters, errors, stack)
+                    own = (time.perf_counter() - start) / len(stack)
+                    seconds |= dict.fromkeys(stack, shared + own)
+        for estimator in estimators:
+            estimator._training_input(X, y)
+        return [seconds[estimator] for estimator in estimators]
+
+    def _select_candidates(self, run: Training) -> tuple[Tensor, Tensor]:
+        """Stage 1: each unlabelled row's cluster, and its error under that cluster's network."""
+        U, L, k = run.unlabeled, run.labeled, self.k
+        if k == "elbow":
+            k = elbow([kmeans(U, count, run.seed, starts=3)[1] for count in range(1, 11)])
+        clusters, _ = kmeans(U, k, run.seed, starts=42)
+        steps = [max((size + len(L)) // 256, 1) for size in clusters.bincount().tolist()]
+        stretch = max(self.min_updates / 5 / (self.epochs * sum(steps)), 1)
+        errors = torch.empty(len(U), device=run.device)
+        for cluster, count in enumerate(steps):
+            members = clusters == cluster
+            errors[members] = self._cluster_errors(run, U[members], round(count * stretch))
+        return clusters, errors
+
+    def _cluster_errors(self, run: Training, cluster: Tensor, steps: int) -> Tensor:
+        rows, d = torch.cat([cluster, run.labeled]), run.width
+        weights = group_weights(len(cluster), len(run.labeled), self.equations == "printed")
+        weights[len(cluster) :] *= self.eta
+        weights = weights.to(run.device)
+        activations = ["relu", "relu", None] * 2
+        net = run.mlp(d, 500, 256, 64, 256, 500, d, activation=activations, init="xavier")
+        optimizer = Adam(net, self.autoencoder_lr, weight_decay=1e-6)
+        for _ in range(self.epochs):
+            for batch in shuffled(rows, 256, steps):
+                errors = reconstruction_error(net, rows.index_select(0, batch))
+                optimizer.step(autoencoder_loss(errors, batch >= len(cluster), weights[batch]))
+        return in_chunks(lambda x: reconstruction_error(net, x), cluster, net)
+
+    def _train_classifiers(
+        self, run: Training, clusters: Tensor, errors: Tensor, stack: Sequence[Self]
+    ) -> None:
+        """Stage 2 for estimators that differ only in the lambdas. Each draws as it would alone."""
+        cut = max(int(self.alpha * len(errors)), 1)
+        order = errors.argsort(descending=True, stable=True)
+        numbers = (run.y == 0).nonzero()[:, 0]
+        A, N, L = numbers[order[:cut]], numbers[order[cut:]], run.y.nonzero()[:, 0]
+        present, classes = torch.unique(run.y[L], return_inverse=True)
+        m, k = len(present), int(clusters.max()) + 1
+        labels = torch.zeros(len(run.y), m + k, device=run.device)
+        labels[N, m + clusters[order[cut:]]] = labels[L, classes] = 1
+        labels[A, :m] = 1 / m
+        weights = candidate_weights(errors[order[:cut]]).expand(len(stack), -1)
+
+        lambda1 = torch.tensor([e.lambda1 for e in stack], device=run.device)
+        lambda2 = torch.tensor([e.lambda2 for e in stack], device=run.device)
+        normals = min(NORMALS, len(N))
+        sure = normals + LABELED
+        sure_weights = group_weights(normals, LABELED, self.equations == "printed")[:, None]
+        sure_weights = sure_weights.to(run.device)
+        steps = max(len(N) // NORMALS, -(-self.min_updates // self.epochs), 1)
+
+        def classifier(models: int | None) -> MLP:
+            activations = ["relu", None, "relu", None]
+            widths = run.width, 256, 64, 32, m + k
+            return run.mlp(*widths, activation=activations, init="xavier", models=models)
+
+        net = classifier(len(stack))
+        for estimator in stack:
+            estimator.net_, estimator.m_, estimator.device_ = classifier(None), m, run.device
+        with run.own_random_state():
+            net.take(classifier(None), 0)
+            optimizer = Adam(net, self.lr, weight_decay=1e-6)
+            for epoch in range(1, self.epochs + 1):
+                picks = drawn(A, CANDIDATES, steps)
+                parts = N[shuffled(N, NORMALS, steps)], L[drawn(L, LABELED, steps)], A[picks]
+                batches = torch.cat(parts, 1)
+                sure_labels = labels[batches[:, :sure]] * sure_weights
+                soft_labels = labels[A[0]] * weights.T[picks].mT[..., None]
+                for batch, hard, soft in zip(batches, sure_labels, soft_labels, strict=True):
+                    log_p = net(run.rows.index_select(0, batch)).log_softmax(2)
+                    known, candidates = log_p.split_with_sizes([sure, CANDIDATES], 1)
+                    losses = (  # Eq. 8
+                        cross_entropy(known, hard)
+                        + lambda1 * cross_entropy(candidates, soft)
+                        + lambda2 * entropy(known)
+                    )
+                    optimizer.step(losses.sum())
+                for model, estimator in enumerate(stack):
+                    estimator.net_.take(net, model)
+                used = torch.full_like(labels[:, 0], torch.nan).index_put_((A,), weights[0])
+                run.report(epoch, optimizer.mean_loss(), candidate_weight=used)
+                weights = torch.stack([e._candidate_weights(run.rows[A]) for e in stack])
+
+    def _candidate_weights(self, candidates: Tensor) -> Tensor:
+        """Eq. 4."""
+        return candidate_weights(in_chunks(self.net_, candidates, self.net_).softmax(1).amax(1))
+
+    def _score(self, x: Tensor) -> Tensor:
+        return target_score(self.net_(x).double(), self.m_)
+
+    def row_outputs(self, X: ArrayLike) -> dict[str, NDArray[Any]]:
+        logits = self._for_rows(self.net_, X).double()
+        outputs = {"logits": logits, **three_way_outputs(logits, self.m_)}
+        return {name: values.numpy() for name, values in outputs.items()}
