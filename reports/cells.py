@@ -35,11 +35,18 @@ def interval(test: Difference) -> Cell:
     return Cell(f"[{low:+.3f}, {high:+.3f}]", low)
 
 
+def marked(cell: Cell, outcome: int) -> Cell:
+    """With the mark of a significant win (+1) or loss (-1)."""
+    return Cell(cell.text, cell.value, cell.best, MARKS[outcome])
+
+
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], at_most: int) -> str:
+    if len(names) > at_most:
+        names = [*names[: at_most - 1], f"{len(names) - at_most + 1} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 

@@ -33,6 +33,12 @@ class Table:
     notes: Sequence[str] = ()
     records: Sequence[Record] = ()
     labels: int = 1
+    caveats: Sequence[str] = ()  # For a format whose tables are pasted elsewhere, one by one.
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether all of its columns are words, which may wrap."""
+        return self.labels == len(self.header)
 
     def frame(self) -> pd.DataFrame:
         """The cells as shown."""

@@ -36,3 +36,20 @@ def unfinished_table(runs: Sequence[Run]) -> Table:
         where = ", ".join([f"{protocol} on {source}", *settings])
         rows.append([Cell(entry), Cell(where), Cell(f"{len(same)} {status}"), Cell(reason)])
     return Table("Runs without a result", ["method", "where", "runs", "reason"], rows, labels=4)
+
+
+def origin_tables(runs: Sequence[Run]) -> list[Table]:
+    def table(title: str, columns: dict[str, str]) -> Table:
+        rows = []
+        for name, same in grouped(runs, itemgetter(next(iter(columns)))).items():
+            values = [distinct(same, column) for column in columns]
+            texts = [", ".join(v) if len(v) <= 3 else f"{len(v)} (see runs.csv)" for v in values]
+            rows += [[*map(Cell, texts), Cell(f"{len(same):,}", len(same))]] if name else []
+        return Table(title, [*columns.values(), "runs"], rows, labels=len(columns))
+
+    machine = {"hardware": "hardware", "device": "device", "precision": "precision"}
+    return [
+        table("Data", {"source": "dataset", "data_key": "fingerprint", "split": "split rule"}),
+        table("Methods", {"entry": "method", "method_version": "code", "parameters": "parameters"}),
+        table("Machines", machine | {"libraries": "libraries"}),
+    ]

@@ -10,10 +10,12 @@ from targbench.reports.boards import Board, average
 from targbench.reports.comparable import Run
 from targbench.reports.document import DOWN, UP, Cell, Record, Table
 from targbench.reports.metrics import Metric
+from targbench.reports.provenance import caveats
 from targbench.reports.statistics import (
     LEVEL,
     ROUNDING,
     Difference,
+    Key,
     Sample,
     corrected,
     mean,
@@ -22,7 +24,7 @@ from targbench.reports.statistics import (
 )
 
 
-def winners(samples: Mapping[str, Sample], seeds: set[int], sign: int) -> list[str]:
+def winners(samples: Mapping[str, Mapping[Key, float]], seeds: set[Key], sign: int) -> list[str]:
     """The best of the rows that have every seed.
 
     Nobody wins by a missing run: not the row that lacks it, and not a rival that this row beats on
@@ -44,6 +46,15 @@ def winners(samples: Mapping[str, Sample], seeds: set[int], sign: int) -> list[s
 
 def name_of_test(board: Board) -> str:
     return "t-test paired by seed" if board.paired else "Welch's t-test"
+
+
+def tuning_notes(board: Board) -> list[str]:
+    tuned = [run for run in board.finished() if run["tuned_trials"]]
+    if not tuned:
+        return []
+    trials = cells.span([run["tuned_trials"] for run in tuned])
+    labels = cells.span([run["tuning_labels"] or 0 for run in tuned], ",.0f")
+    return [f"Tuning used {trials} trials and {labels} validation labels a run."]
 
 
 def identity(run: Run) -> Record:
@@ -93,6 +104,7 @@ class Scores:
             ],
             notes=self._notes(),
             records=[self._record(*key) for key in board.cells],
+            caveats=[paragraph.text for paragraph in caveats(board.runs)],
         )
 
     def tests_table(self) -> Table:
@@ -100,13 +112,12 @@ class Scores:
         for row in board.rows:
             for column in board.columns:
                 if test := self.tests.get((row, column)):
-                    holm = cells.p_value(test.p_holm)
-                    mark = cells.MARKS[self.outcome(row, column)]
+                    holm = cells.marked(cells.p_value(test.p_holm), self.outcome(row, column))
                     rows.append(
                         [
                             *(Cell(row), Cell(column), Cell(str(test.n), test.n)),
                             *(cells.number(test.mean, "+.3f"), cells.interval(test)),
-                            *(cells.p_value(test.p), Cell(holm.text, holm.value, mark=mark)),
+                            *(cells.p_value(test.p), holm),
                         ]
                     )
         return Table(
@@ -149,11 +160,7 @@ class Scores:
             notes.append("One seed: standard deviations and tests are n/a.")
         if any(0 < len(s) < len(board.seeds[column]) for (_, column), s in self.samples.items()):
             notes.append("(a/b): only a of b runs count, so it cannot be the best.")
-        if tuned := [run for run in board.finished() if run["tuned_trials"]]:
-            trials = cells.span([run["tuned_trials"] for run in tuned])
-            labels = cells.span([run["tuning_labels"] or 0 for run in tuned], ",.0f")
-            notes.append(f"Tuning used {trials} trials and {labels} validation labels a run.")
-        return notes
+        return notes + tuning_notes(board)
 
     def _record(self, row: str, column: str) -> Record:
         sample, test = self.samples[row, column], self.tests.get((row, column))

@@ -41,6 +41,11 @@ class Difference:
             return 0
         return 1 if self.mean > 0 else -1
 
+    def reversed(self) -> "Difference":
+        """The same test, as the reference minus the sample."""
+        interval = self.interval and (-self.interval[1], -self.interval[0])
+        return replace(self, mean=self.mean and -self.mean, interval=interval)
+
     def within(self, margin: float) -> bool:
         """Whether the 95% interval lies inside ±margin: the only evidence for "no change"."""
         return self.interval is not None and max(map(abs, self.interval)) < margin

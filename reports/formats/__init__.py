@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from targbench.reports.document import Document
 from targbench.reports.formats.data import as_csv, as_json
+from targbench.reports.formats.html import as_html
+from targbench.reports.formats.latex import as_latex
 from targbench.reports.formats.plain import as_markdown, as_text
 from targbench.reports.results import ReportError
 
@@ -12,6 +14,8 @@ FORMATS: dict[str, Callable[[Document], str]] = {
     "md": as_markdown,
     "csv": as_csv,
     "json": as_json,
+    "latex": as_latex,
+    "html": as_html,
 }
 
 

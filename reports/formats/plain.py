@@ -35,8 +35,8 @@ def as_text(document: Document) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _wrapped(text: str, width: int = WIDTH) -> str:
-    return textwrap.fill(one_line(text), width, break_long_words=False, break_on_hyphens=False)
+def _wrapped(text: str) -> str:
+    return textwrap.fill(one_line(text), WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 def _text_grid(table: Table) -> str:
@@ -45,7 +45,7 @@ def _text_grid(table: Table) -> str:
 
     rows, footer = ([line(list(row)) for row in part] for part in (table.rows, table.footer))
     header = list(map(one_line, table.header))
-    if table.labels == len(header):  # All prose: the widest columns wrap.
+    if table.is_prose:
         sizes = [max(map(len, column)) + 2 for column in zip(header, *rows, strict=True)]
         limit = max(n for n in range(WIDTH) if sum(min(n, size) + 2 for size in sizes) <= WIDTH)
         rows = [[textwrap.fill(text, limit) for text in row] for row in rows]
