@@ -1,0 +1,3 @@
+from targbench.cli import main
+
+main()

@@ -1,0 +1,50 @@
+"""What `--dataset` names: a built-in dataset, or the user's own table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from targbench import datasets
+from targbench.console import say
+from targbench.datasets import Dataset
+from targbench.errors import UsageError
+from targbench.experiment import Columns, Source
+
+
+def open_datasets(sources: Sequence[Source], columns: Columns) -> list[Dataset]:
+    if (given := columns.given()) and not any(map(is_own, sources)):
+        raise UsageError(
+            f"{next(iter(given))} describes your own file. Name one with --dataset FILE, "
+            "or leave the option out: built-in datasets have their roles."
+        )
+    opened: dict[str, Dataset] = {}
+    for source in sources:
+        dataset = _own(source, columns) if is_own(source) else datasets.load(str(source))
+        if opened.setdefault(dataset.name, dataset).fingerprint != dataset.fingerprint:
+            raise UsageError(f"Two datasets are called {dataset.name!r}. Rename one of the files.")
+    return list(opened.values())
+
+
+def is_own(source: Source) -> bool:
+    """A built-in name wins over a file of that name, which `./name` reaches."""
+    if not isinstance(source, str):
+        return True
+    path = Path(source)
+    return source not in datasets.CATALOG and (path.exists() or source != path.stem)
+
+
+def _own(source: Source, columns: Columns) -> Dataset:
+    table = Path(source).expanduser() if isinstance(source, str | Path) else source
+    if isinstance(table, Path) and not table.exists():
+        raise UsageError(
+            f"{source} does not exist. Give the path of a file, or one of: "
+            f"{', '.join(datasets.CATALOG)}."
+        )
+    if not (columns.label and columns.normal and columns.target):
+        raise UsageError(
+            "Your own table needs --label COLUMN (the column of classes), --normal A,B and "
+            "--target C,D (the classes that matter). All other classes are non-targets."
+        )
+    roles = datasets.Roles(**vars(columns))
+    dataset = datasets.from_table(table, roles)
+    say(datasets.describe(dataset))
+    return dataset
