@@ -45,8 +45,7 @@ def rows_by_class(dataset: Dataset, order: Rows) -> dict[str, Rows]:
 def partition(dataset: Dataset, rule: Rule, seed: int) -> Partition:
     """Deal whole units to the parts, then draw validation's and test's quotas within theirs."""
     rng = np.random.default_rng(seed)
-    order = rng.permutation(len(dataset.classes))
-    members = rows_by_class(dataset, order)
+    members = rows_by_class(dataset, rng.permutation(len(dataset.classes)))
     quotas = _quotas(dataset)
     if dataset.time is None:
         units = twins.units(dataset, rule)
@@ -72,6 +71,8 @@ def partition(dataset: Dataset, rule: Rule, seed: int) -> Partition:
         spare = (drawn == NOWHERE) & ~np.isin(units, units[drawn > TRAIN])
         for name, rows in members.items():
             train[name] = np.concatenate([train[name], rows[spare[rows]]])
+    # A shuffle of its own: in the order of the draw, the drawn anomalies would come first.
+    order = rng.permutation(len(dataset.classes))
     val, test = (order[drawn[order] == part] for part in (VAL, TEST))
     return Partition(train, val, test, order, int((parts == NOWHERE).sum()))
 
