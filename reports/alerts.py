@@ -15,7 +15,7 @@ COLUMNS = SHARES | {"precision_at_1pct": "precision, top 1%", "recall_at_1pct": 
 
 def alerts_table(standing: Standing, details: Details) -> Table:
     board = standing.board
-    finished = {row: board.finished(row) for row in standing.ranked}
+    finished = {row: standing.runs(row) for row in standing.ranked}
     recalls = {row: recorded(runs, details, "class_recall") for row, runs in finished.items()}
     classes = list(dict.fromkeys(name for runs in recalls.values() for run in runs for name in run))
     rows = []

@@ -1,6 +1,6 @@
 """Runs laid out for comparison: contenders in rows, and a column for each setting or dataset."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
@@ -10,7 +10,8 @@ from targbench.reports.metrics import Metric, metric_named
 from targbench.reports.results import Presentation, ReportError
 from targbench.reports.statistics import Sample, mean
 
-METHOD, DATASET = "method", "dataset"
+METHOD, DATASET, SETTING = "method", "dataset", "setting"
+TWO_WAY_FIGURES = ("heatmap", "lines")  # These spread a sweep over rows and columns.
 USUAL_REFERENCES = ("targad", "plad")
 
 
@@ -71,16 +72,16 @@ class Board:
 
     @property
     def title(self) -> str:
-        return self.name_on(f" on {self.sources[0]}" if len(self.sources) == 1 else "")
+        where = f" on {self.sources[0]}" if len(self.sources) == 1 else ""
+        return self.qualified(self.protocol + where)
 
     def title_of(self, column: str) -> str:
         if self.column_axis == DATASET:
-            return self.name_on(f" on {column}")
+            return self.qualified(f"{self.protocol} on {column}")
         return f"{self.title}, {column}"
 
-    def name_on(self, where: str) -> str:
-        qualifiers = f" ({', '.join(self.qualifiers)})" if self.qualifiers else ""
-        return f"{self.protocol}{where}{qualifiers}"
+    def qualified(self, name: str) -> str:
+        return f"{name} ({', '.join(self.qualifiers)})" if self.qualifiers else name
 
     def names(self, row: str) -> list[str]:
         """What `against` may call a row."""
@@ -115,6 +116,11 @@ def average(runs: Iterable[Run], column: str) -> float | None:
     return mean(values) if values else None
 
 
+def value_of(label: str, axis: str) -> str:
+    """A row's or column's label, where the axis is already named."""
+    return label if axis in (METHOD, DATASET) else label.removeprefix(f"{axis}=")
+
+
 def boards_of(
     runs: Sequence[Run],
     presentations: Mapping[str, Presentation],
@@ -122,6 +128,8 @@ def boards_of(
     metric: str | None = None,
 ) -> list[Board]:
     """Split rules never share a board, nor do default and tuned entries."""
+    if metric and all(run[metric_named(metric).name] is None for run in runs):
+        raise ReportError(f"None of these runs has a value for {metric!r}. Choose another metric.")
     boards = []
     several_rules = len(distinct(runs, "split")) > 1
     studies = grouped(runs, lambda r: (r["protocol"], r["split"], r["method"].endswith(TUNED)))
@@ -140,40 +148,50 @@ def _lay_out(blank: Board, runs: list[Run]) -> list[Board]:
     settings = {label: label.split(";") for label in grouped(runs, itemgetter("setting"))}
     first = next(iter(settings.values()))
     shared = [term for term in first if term and all(term in other for other in settings.values())]
-    swept = _swept_axis(runs, settings)
-    if swept:
-        shared.insert(0, runs[0]["entry"])
-    blank = replace(blank, qualifiers=(*shared, *blank.qualifiers), row_axis=swept or METHOD)
-
-    def terms(run: Run, in_rows: bool) -> str:
-        varying = (term for term in settings[run["setting"]] if term not in shared)
-        return ";".join(term for term in varying if (_axis(term) == swept) == in_rows)
+    swept = _swept_axes(runs, settings)
+    if blank.presentation.figure in TWO_WAY_FIGURES:
+        swept = swept[:1]
+    named = [runs[0]["entry"]] if swept else []
+    row_axis = _axis_name(swept) if swept else METHOD
+    blank = replace(blank, qualifiers=(*named, *shared, *blank.qualifiers), row_axis=row_axis)
+    down = {label: ";".join(t for t in ts if _axis(t) in swept) for label, ts in settings.items()}
+    across = {
+        label: [term for term in terms if term and term not in shared and _axis(term) not in swept]
+        for label, terms in settings.items()
+    }
 
     def board(part: list[Run], column_axis: str, column: Callable[[Run], str]) -> Board:
-        cells = grouped(part, lambda r: (terms(r, True) if swept else r["entry"], column(r)))
+        cells = grouped(part, lambda run: (down[run["setting"]] or run["entry"], column(run)))
         return replace(blank, column_axis=column_axis, cells=cells)
 
-    if len({terms(run, False) for run in runs}) == 1:
+    if not any(across.values()):
         return [board(runs, DATASET, itemgetter("source"))]
-    axes = {_axis(term) for run in runs for term in terms(run, False).split(";")}
-    axis = axes.pop() if len(axes) == 1 else "setting"
+    axis = _axis_name({_axis(term) for terms in across.values() for term in terms})
     parts = grouped(runs, itemgetter("source")).values()
-    return [board(part, axis, lambda run: terms(run, False) or "default") for part in parts]
+    return [
+        board(p, axis, lambda run: ";".join(across[run["setting"]]) or "default") for p in parts
+    ]
 
 
 def _axis(term: str) -> str:
     return term.partition("=")[0]
 
 
-def _swept_axis(runs: list[Run], settings: Mapping[str, list[str]]) -> str | None:
-    """For a lone method, the first axis that varies while the split stays the same."""
+def _axis_name(axes: Collection[str]) -> str:
+    [name] = axes if len(axes) == 1 else [SETTING]
+    return SETTING if name in (METHOD, DATASET) else name
+
+
+def _swept_axes(runs: list[Run], settings: Mapping[str, list[str]]) -> list[str]:
+    """For a lone method, the axes that vary while the split stays the same."""
     if len(distinct(runs, "entry")) > 1:
-        return None
-    finished = [run for run in runs if run["status"] == "ok"]
+        return []
+    finished, swept = [run for run in runs if run["status"] == "ok"], []
     for axis in map(_axis, next(iter(settings.values()))):
         values = {tuple(t for t in terms if _axis(t) == axis) for terms in settings.values()}
         rest = {s: tuple(t for t in terms if _axis(t) != axis) for s, terms in settings.items()}
-        places = {(r["source"], r["seed"], rest[r["setting"]], r["split_key"]) for r in finished}
-        if len(values) > 1 and all(values) and len(places) == len({place[:3] for place in places}):
-            return axis
-    return None
+        splits = {(r["source"], r["seed"], rest[r["setting"]], r["split_key"]) for r in finished}
+        places = {split[:3] for split in splits}
+        if all(values) and len(splits) == len(places) < len(finished):
+            swept.append(axis)
+    return swept

@@ -3,6 +3,7 @@
 All text in it is plain. Each format escapes it, so users' names stay text.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -52,11 +53,18 @@ class Table:
             for i, name in enumerate(self.header)
         ]
         labels = list(range(self.labels))
-        groups = [labels.copy()]
-        for i in range(self.labels, len(sizes)):
-            if groups[-1] != labels and sum(sizes[j] for j in groups[-1]) + sizes[i] - 2 > width:
-                groups.append(labels.copy())
-            groups[-1].append(i)
+
+        def cut(limit: int) -> list[list[int]]:
+            groups = [labels.copy()]
+            for i in range(self.labels, len(sizes)):
+                if groups[-1] != labels and sum(sizes[j] for j in [*groups[-1], i]) - 2 > limit:
+                    groups.append(labels.copy())
+                groups[-1].append(i)
+            return groups
+
+        # The tightest limit that needs no more parts makes them about equally wide.
+        fewest = len(cut(width))
+        groups = cut(bisect_left(range(width), True, key=lambda limit: len(cut(limit)) <= fewest))
         return [
             replace(
                 self,

@@ -35,7 +35,7 @@ class Overall:
 
     @property
     def title(self) -> str:
-        return self.board.name_on(f" across {len(self.standings)} datasets")
+        return self.board.qualified(f"{self.board.protocol} across {len(self.standings)} datasets")
 
     @cached_property
     def rows(self) -> list[str]:
@@ -55,9 +55,9 @@ class Overall:
         leader, rival = self.rows[first], self.rows[second]
         verb = "shares" if ranks.means[first] == ranks.means[second] else "has"
         lead = (
-            f"{leader} {verb} the best mean rank by {self.standings[0].metric.title} in "
-            f"{self.title}: {ranks.means[first]:.2f}, "
-            f"against {ranks.means[second]:.2f} for {rival}."
+            f"{self.title}: {leader} {verb} the best mean rank by "
+            f"{self.standings[0].metric.title}, {ranks.means[first]:.2f} against "
+            f"{ranks.means[second]:.2f} for {rival}."
         )
         level = [self.rows[i] for i in ranks.order[1:] if not ranks.differ(first, i)]
         if ranks.p_holm is None:

@@ -63,11 +63,9 @@ class Page:
             "Across datasets": [
                 figure for one in overalls for figure in standing_figures.rank_figures(one, styles)
             ],
-            "Time and precision": self._each(
-                lambda s: [
-                    standing_figures.accuracy_against_time(s, styles),
-                    *standing_figures.precision_recall(s, styles, details),
-                ]
+            "Time": self._each(self._time) if len(self.standings) > 1 else [],
+            "Precision and recall": self._each(
+                lambda s: standing_figures.precision_recall(s, styles, details)
             ),
             "Top alerts": self._each(
                 lambda s: [standing_figures.alert_shares(s), alerts_table(s, details)]
@@ -82,14 +80,22 @@ class Page:
         return [*self._answer(), *(block for section in shown for block in section)]
 
     def _answer(self) -> list[Block]:
-        verdicts = [paragraph for study in self.studies for paragraph in study.verdict()]
-        blocks: list[Block] = list(verdicts) if len(verdicts) <= 2 * MOST_VERDICTS else []
+        # With many experiments, the widest comparisons speak and the table lists the rest.
+        widest = sorted(self.studies, key=lambda study: (not study.overall, -len(study.runs)))
+        verdicts = [verdict for study in widest for verdict in study.verdicts()]
+        told = verdicts if len(verdicts) <= MOST_VERDICTS else verdicts[:1]
+        blocks: list[Block] = [paragraph for verdict in told for paragraph in verdict]
         if not self.standings:
             blocks.append(Paragraph("No entry has all of its runs, so none is ranked.", "lead"))
         if len(self.standings) > 1:
             return [*blocks, leaders_table(self.standings), *caveats(self.runs)]
-        rankings = [standing_figures.ranking(s, self.styles) for s in self.standings]
-        return [*blocks, *caveats(self.runs), *rankings]
+        blocks += caveats(self.runs)
+        for standing in self.standings:
+            blocks += [standing_figures.ranking(standing, self.styles), *self._time(standing)]
+        return blocks
+
+    def _time(self, standing: Standing) -> list[Block]:
+        return [standing_figures.accuracy_against_time(standing, self.styles)]
 
     def _each(self, view: Callable[[Standing], Sequence[Block]]) -> list[Block]:
         views = {standing.board.title: view(standing) for standing in self.detailed}

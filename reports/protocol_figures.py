@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from targbench.reports.boards import DATASET, METHOD, Board
+from targbench.reports.boards import DATASET, METHOD, Board, value_of
 from targbench.reports.cells import capitalized
 from targbench.reports.charts.axes import categorical, linear
 from targbench.reports.charts.rows import Estimate, estimates, heat_map
@@ -107,7 +107,7 @@ class ProtocolFigures:
             if name == "loss" and len(series) > 1:
                 series = [replace(one, points=_rescaled(one.points)) for one in series]
                 caption = f"{MEAN} Losses are not comparable, so each is rescaled to its own range."
-                y_title = "training loss, rescaled"
+                y_title = "rescaled training loss"
             title = f"{capitalized(y_title)} by epoch: {board.title_of(column)}"
             figures += _by_epoch(title, caption, y_title, series)
         return figures
@@ -146,4 +146,4 @@ def _rescaled(points: Mapping[float, Summary]) -> dict[float, Summary]:
 
 
 def _values(labels: Sequence[str], axis: str) -> list[str]:
-    return [label.removeprefix(f"{axis}=") for label in labels]
+    return [value_of(label, axis) for label in labels]

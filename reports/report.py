@@ -1,6 +1,7 @@
 """A report from results: the whole in any format, or its tables and figures."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -85,7 +86,7 @@ def _printed(
             blocks += [alerts_table(standing, results.details) for standing in study.standings]
         if study.overall:
             blocks.append(study.overall.table())
-        blocks += [*study.verdict(), *caveats(study.runs)]
+        blocks += [*chain.from_iterable(study.verdicts()), *caveats(study.runs)]
     if (unfinished := unfinished_table(runs)).rows:
         blocks.append(unfinished)
     return blocks

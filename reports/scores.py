@@ -1,12 +1,12 @@
 """A board's tables of means, and its t-tests against the reference."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from targbench.reports import cells
-from targbench.reports.boards import Board, average
+from targbench.reports.boards import Board, average, value_of
 from targbench.reports.comparable import Run
 from targbench.reports.document import DOWN, UP, Cell, Record, Table
 from targbench.reports.metrics import Metric
@@ -115,7 +115,11 @@ class Scores:
                     holm = cells.marked(cells.p_value(test.p_holm), self.outcome(row, column))
                     rows.append(
                         [
-                            *(Cell(row), Cell(column), Cell(str(test.n), test.n)),
+                            *(
+                                Cell(row),
+                                Cell(value_of(column, board.column_axis)),
+                                Cell(str(test.n), test.n),
+                            ),
                             *(cells.number(test.mean, "+.3f"), cells.interval(test)),
                             *(cells.p_value(test.p), holm),
                         ]
@@ -149,7 +153,7 @@ class Scores:
     def _notes(self) -> list[str]:
         board, notes = self.board, []
         if self.metric.sign < 0:
-            notes.append("Less is better.")
+            notes.append(f"For {self.metric.title}, less is better.")
         counts = [len(seeds) for seeds in board.seeds.values() if seeds]
         if any(test.p is not None for test in self.tests.values()):
             notes.append(
@@ -186,3 +190,21 @@ class Scores:
             "tuning_labels": average(runs, "tuning_labels"),
             "caveat": runs[0]["caveat"],
         }
+
+
+def side_by_side(scores: Sequence[Scores]) -> Table:
+    """Several metrics of a board that has one column, as one table."""
+    board, tables = scores[0].board, [one.table() for one in scores]
+
+    def joined(parts: Iterable[Sequence[Sequence[Cell]]]) -> list[list[Cell]]:
+        return [[same[0][0], *(row[1] for row in same)] for same in zip(*parts, strict=True)]
+
+    return replace(
+        tables[0],
+        title=f"Mean ± std: {board.title_of(board.columns[0])}",
+        header=[board.row_axis, *(one.metric.title for one in scores)],
+        rows=joined(table.rows for table in tables),
+        footer=joined(table.footer for table in tables),
+        notes=list(dict.fromkeys(note for table in tables for note in table.notes)),
+        records=[record for table in tables for record in table.records],
+    )

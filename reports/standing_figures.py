@@ -37,7 +37,7 @@ def accuracy_against_time(standing: Standing, styles: Styles) -> Figure:
     metric = standing.metric.title
     return scatter(
         f"{cells.capitalized(metric)} against fit time: {standing.board.title}",
-        f"{_basis(standing)} Times compare only between runs on the same hardware.",
+        f"{_basis(standing)} Times depend on the hardware.",
         logarithmic("seconds for one fit (logarithmic)", times),
         linear(metric, scores),
         points,
@@ -47,7 +47,7 @@ def accuracy_against_time(standing: Standing, styles: Styles) -> Figure:
 def precision_recall(standing: Standing, styles: Styles, details: Details) -> list[Figure]:
     series = []
     for row in list(standing.ranked)[:MOST_CURVES]:
-        curves = recorded(standing.board.finished(row), details, "pr_curve")
+        curves = recorded(standing.runs(row), details, "pr_curve")
         points = mean_curve(([i / (len(c) - 1) for i in range(len(c))], c) for c in curves)
         means = {recall: Summary(point.mean, None, point.n) for recall, point in points.items()}
         series += [Series(row, styles[row], means)] if means else []
@@ -59,7 +59,7 @@ def precision_recall(standing: Standing, styles: Styles, details: Details) -> li
 
 def alert_shares(standing: Standing) -> Figure:
     rows = {
-        row: [average(standing.board.finished(row), share) or 0.0 for share in SHARES]
+        row: [average(standing.runs(row), share) or 0.0 for share in SHARES]
         for row in standing.ranked
     }
     title = f"What the top k alerts are: {standing.board.title}"

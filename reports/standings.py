@@ -5,11 +5,13 @@ from functools import cached_property
 from itertools import combinations
 
 from targbench.reports import cells
-from targbench.reports.boards import METHOD, Board, average
+from targbench.reports.boards import METHOD, SETTING, Board, average
+from targbench.reports.comparable import Run
 from targbench.reports.document import DOWN, UP, Cell, Paragraph, Table
 from targbench.reports.metrics import Metric
 from targbench.reports.scores import name_of_test, tuning_notes, winners
 from targbench.reports.statistics import (
+    ROUNDING,
     Difference,
     Sample,
     Summary,
@@ -86,12 +88,26 @@ class Standing:
         return [row for row in others if not self.tests[leader, row].direction]
 
     @property
+    def lead(self) -> str:
+        """The leader's margin over the runner-up, in words."""
+        if len(self.ranked) < 2:
+            return ""
+        leader, second, *_ = self.ranked
+        gap = abs(self.ranked[leader].mean - self.ranked[second].mean)
+        if gap < ROUNDING:
+            return f"level with {second}"
+        return f"{gap:.3f} ahead of {second}" if gap >= 0.0005 else f"barely ahead of {second}"
+
+    @property
     def basis(self) -> str:
         settings = f" and {len(self.columns)} settings" if len(self.columns) > 1 else ""
         return f"mean over {cells.counted(len(self.seeds), 'seed')}{settings}"
 
+    def runs(self, row: str) -> list[Run]:
+        return [run for run in self.board.finished(row) if run["seed"] in self.seeds]
+
     def fit_seconds(self, row: str) -> float | None:
-        return average(self.board.finished(row), "fit_seconds")
+        return average(self.runs(row), "fit_seconds")
 
     def verdict(self) -> list[Paragraph]:
         if not self.ranked:
@@ -100,19 +116,18 @@ class Standing:
         score = f"{self.metric.title} {cells.spread(self.ranked[leader]).text}"
         times = f"One fit takes {cells.seconds(self.fit_seconds(leader)).text}"
         if not others:
-            lead, sentences = f"{leader} reaches {score} in {self.board.title}.", [f"{times}."]
+            lead, sentences = f"{leader} reaches {score}.", [f"{times}."]
         else:
-            test, level = self.tests[leader, others[0]], self.level_with_leader
+            level = self.level_with_leader
             verb = "leads" if self.best else "leads the complete entries"
-            gap = f"{abs(test.mean or 0):.3f} ahead of"
-            gap = "level with" if others[0] in self.best else gap
-            lead = f"{leader} {verb} in {self.board.title}: {score}, {gap} {others[0]}."
+            lead = f"{leader} {verb} with {score}, {self.lead}."
             if len(self.seeds) == 1:
                 apart = "One seed cannot show whether that lead is real."
             elif level:
-                apart = f"These seeds cannot tell {cells.listed(level, 8)} apart from it."
+                names = cells.listed(level, 8)
+                apart = f"Corrected for all pairs, t-tests cannot tell {names} apart from it."
             else:
-                noun = METHOD if self.board.row_axis == METHOD else "setting"
+                noun = METHOD if self.board.row_axis == METHOD else SETTING
                 apart = f"Every other ranked {noun} is significantly behind."
             rival_time = cells.seconds(self.fit_seconds(others[0])).text
             sentences = [apart, f"{times}, against {rival_time} for {others[0]}."]
@@ -122,7 +137,7 @@ class Standing:
         if not self.best:
             sentences.append(f"One of those is ahead of {leader} on the runs that it has.")
         sentences += tuning_notes(self.board)
-        return [Paragraph(lead, "lead"), Paragraph(" ".join(sentences))]
+        return [Paragraph(f"{self.board.title}: {lead}", "lead"), Paragraph(" ".join(sentences))]
 
     def table(self) -> Table:
         rows, leader = [], next(iter(self.ranked), "")
@@ -177,20 +192,17 @@ def leaders_table(standings: list[Standing]) -> Table:
     rows = []
     for standing in standings:
         leader, *others = standing.ranked
-        lead = "".join(
-            f"{abs(standing.tests[leader, row].mean or 0):.3f} over {row}" for row in others[:1]
-        )
         level = standing.level_with_leader
         score = cells.spread(standing.ranked[leader])
         rows.append(
             [
                 Cell(standing.board.title),
                 Cell(leader if standing.best else f"{leader} (of those with all runs)"),
+                Cell(standing.lead),
                 Cell(cells.listed(level, 3) if level else "none" * bool(others)),
                 Cell(f"{standing.metric.title} {score.text}", score.value),
-                Cell(lead),
                 cells.seconds(standing.fit_seconds(leader)),
             ]
         )
-    header = ["experiment", "leader", "not told apart from it", "score", "lead", "fit time"]
-    return Table("The leader of each experiment", header, rows, labels=3)
+    header = ["experiment", "leader", "lead", "not told apart from it", "score", "fit time"]
+    return Table("The leader of each experiment", header, rows, labels=4)

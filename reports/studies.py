@@ -11,7 +11,7 @@ from targbench.reports.details import Details, three_way_tables
 from targbench.reports.document import Paragraph, Table
 from targbench.reports.metrics import METRICS, Metric
 from targbench.reports.overall import Overall
-from targbench.reports.scores import Scores
+from targbench.reports.scores import Scores, side_by_side
 from targbench.reports.standings import Standing
 
 
@@ -23,7 +23,7 @@ class Study:
 
     @property
     def title(self) -> str:
-        return self.boards[0].presentation.title
+        return self.boards[0].qualified(self.boards[0].presentation.title)
 
     @property
     def runs(self) -> list[Run]:
@@ -44,17 +44,16 @@ class Study:
     def overall(self) -> Overall | None:
         return Overall.of(self.standings)
 
-    def verdict(self) -> list[Paragraph]:
-        if self.overall:
-            return self.overall.verdict()
-        return [paragraph for standing in self.standings for paragraph in standing.verdict()]
+    def verdicts(self) -> list[list[Paragraph]]:
+        return [one.verdict() for one in ([self.overall] if self.overall else self.standings)]
 
     def tables(self, board: Board, details: Details) -> tuple[list[Table], list[Table]]:
         """A board's tables of means, and its table of tests if it has one."""
         if not board.finished():
             return [], []
         scores = [Scores(board, metric) for metric in self.metrics]
-        means = [*(one.table() for one in scores), *three_way_tables(board, details)]
+        means = [side_by_side(scores)] if len(board.columns) == 1 else [s.table() for s in scores]
+        means += three_way_tables(board, details)
         return means, [scores[0].tests_table()] if scores[0].tests else []
 
 

@@ -46,7 +46,8 @@ def save(figures: Iterable[Figure], folder: Path) -> list[Path]:
         pdf, png, canvas = folder / f"{name}.pdf", folder / f"{name}.png", as_matplotlib(figure)
         # Publishers refuse the default Type 3 fonts. Without a date, the file is reproducible.
         with mpl.rc_context({"pdf.fonttype": 42}):
-            canvas.savefig(pdf, metadata={"Title": figure.title, "CreationDate": None})
+            about = {"Title": figure.title, "Subject": figure.caption, "CreationDate": None}
+            canvas.savefig(pdf, metadata=about)
         canvas.savefig(png, dpi=200)
         paths += [pdf, png]
     return paths

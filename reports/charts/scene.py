@@ -9,6 +9,12 @@ Anchor = Literal["start", "middle", "end"]
 
 INK, FAINT, GRID, WHITE = "#1f2328", "#656d76", "#e4e7eb", "#ffffff"
 FONT_SIZE = 11.0
+FIRST_WIDE = "\u1100"  # From here on, most scripts fill a square.
+WIDTHS = {
+    **dict.fromkeys("fijlrtI ().,;:-[]|", 0.38),
+    **dict.fromkeys("ABCDGHNOQRUw=+<>&#~^", 0.8),
+    **dict.fromkeys("mMW%@", 0.98),
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class Figure:
 
 def text_width(text: str) -> float:
     """A generous estimate, since the reader's font is unknown."""
-    return FONT_SIZE * sum(0.4 if c in "fijlrt ().,;:" else 0.63 if c < "ᄀ" else 1 for c in text)
+    return FONT_SIZE * sum(WIDTHS.get(char, 0.64 if char < FIRST_WIDE else 1.0) for char in text)
 
 
 def box(left: float, top: float, right: float, bottom: float) -> list[Point]:

@@ -13,7 +13,10 @@ COLORS = (
     *("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#777777", "#e69f00"),
     *("#56b4e9", "#332288", "#882255", "#999933", "#000000"),
 )
-DASHES = ((), (7, 3), (2, 2), (8, 2, 2, 2), (4, 2), (12, 3))
+DASHES = (
+    *((), (7, 3), (2, 2), (8, 2, 2, 2), (1.5, 4), (12, 3), (4, 2)),
+    *((6, 2, 2, 2, 2, 2), (5, 5), (12, 2, 2, 2), (2, 2, 2, 6)),
+)
 # The methods that are most often drawn together never share a colour.
 RESERVED = (
     *("targad", "triage", "lightgbm", "plad", "iforest", "deepsad"),

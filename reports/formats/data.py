@@ -7,8 +7,8 @@ import pandas as pd
 
 from targbench.reports.document import Document, Paragraph
 
-# What a spreadsheet would run as a formula. A signed number is only a number.
-FORMULA = re.compile(r"(?![+-][\d.,]+([eE][+-]?\d+)?\Z)\s*[=+@-]")
+# What a spreadsheet would run as a formula. A signed number or a lone sign is none.
+FORMULA = re.compile(r"(?![+-][\d.,]*([eE][+-]?\d+)?\Z)\s*[=+@-]")
 
 
 def spreadsheet_safe_csv(frame: pd.DataFrame) -> str:

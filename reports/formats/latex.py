@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from targbench.reports.document import DOWN, UP, Cell, Document, Heading, Paragraph, Table
 from targbench.reports.formats.plain import one_line
 
-WIDTH = 112  # Characters across the page, in the tables' type.
-FLOAT_ROWS = 45  # A longer table has to break across pages.
+WIDTH = 126  # Characters across the page, in the tables' type.
+PAGE_ROWS = 48
+PROSE_ROWS = 8  # Each may wrap over several lines.
 PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
-\usepackage{amsmath,array,booktabs,iftex,longtable}
-\ifPDFTeX\usepackage[T1]{fontenc}\else\usepackage{fontspec}\fi
-\setlength{\belowcaptionskip}{6pt}\setlength{\LTcapwidth}{\textwidth}
+\usepackage{array,booktabs,float,iftex}
+\ifPDFTeX\usepackage[T1]{fontenc}\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}\fi
+\floatplacement{table}{H}\setlength{\belowcaptionskip}{6pt}\setlength{\tabcolsep}{4pt}
 \setlength{\parindent}{0pt}\setlength{\parskip}{4pt}\sloppy"""
 ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
@@ -32,16 +34,14 @@ def as_latex(document: Document) -> str:
     for leaf in document.leaves():
         match leaf:
             case Heading(text, level):
-                # Floats must not drift into the next section.
-                start = r"\clearpage" * any(part.startswith(r"\begin") for part in parts)
-                parts.append(rf"{start}\{'sub' * (level > 1)}section*{{{_escaped(text)}}}")
+                parts.append(rf"\{'sub' * (level > 1)}section*{{{_escaped(text)}}}")
             case Paragraph(text, kind):
                 style = {"command": r"\texttt", "lead": r"\textbf"}.get(kind, "")
                 parts.append(f"{style}{{{_escaped(text)}}}")
             case Table():
                 parts.append(_table(leaf))
     body = "\n\n".join(parts)
-    # pdfLaTeX stops at other scripts. It shows their code points; XeLaTeX needs only a font.
+    # pdfLaTeX stops at other scripts. It gets their code points; XeLaTeX needs only a font.
     foreign = [f"{ord(char):04X}" for char in sorted(set(body)) if not LATIN.match(char)]
     stand_ins = [rf"\ifPDFTeX\DeclareUnicodeCharacter{{{c}}}{{{{[U+{c}]}}}}\fi" for c in foreign]
     return "\n".join([PREAMBLE, *stand_ins, r"\begin{document}", body, r"\end{document}", ""])
@@ -52,39 +52,40 @@ def _escaped(text: str) -> str:
 
 
 def _table(table: Table) -> str:
+    """One float, or several where the table is too large for a page."""
     bold = ["Best in bold."] * any(cell.best for row in table.rows for cell in row)
-    words = _escaped(" ".join([f"{table.title}.", *bold, *table.notes, *table.caveats]))
-    grids = [_grid(part) for part in table.parts(WIDTH)]
-    if len(grids) * (len(table.rows) + len(table.footer) + 2) <= FLOAT_ROWS and not table.is_prose:
-        tabulars = "\n\\par\\medskip\n".join(
-            f"\\begin{{tabular}}{{{columns}}}\n{head}\n{body}\n\\end{{tabular}}"
-            for columns, head, body in grids
-        )
-        opening = f"\\begin{{table}}[!htbp]\n\\centering\\small\n\\caption{{{words}}}"
-        return f"{opening}\n{tabulars}\n\\end{{table}}"
-    captions = [words, *[_escaped(f"{table.title}, continued.")] * (len(grids) - 1)]
-    return "\n".join(
-        f"\\begingroup\\small\n\\begin{{longtable}}{{{columns}}}\n\\caption{{{caption}}}\\\\\n"
-        f"{head}\n\\endfirsthead\n{head}\n\\endhead\n{body}\n\\end{{longtable}}\n\\endgroup"
-        for caption, (columns, head, body) in zip(captions, grids, strict=True)
+    caption = " ".join([f"{table.title}.", *bold, *table.notes, *table.caveats])
+    height = PROSE_ROWS if table.is_prose else PAGE_ROWS
+    pieces = [
+        replace(part, rows=part.rows[start : start + height])
+        for part in table.parts(WIDTH)
+        for start in range(0, len(part.rows), height)
+    ]
+    return "\n\n".join(
+        "\\begin{table}\n\\centering\\small\n"
+        f"\\caption{{{_escaped(f'{table.title}, continued.' if i else caption)}}}\n"
+        f"{_tabular(piece)}\n\\end{{table}}"
+        for i, piece in enumerate(pieces)
     )
 
 
-def _grid(table: Table) -> tuple[str, str, str]:
-    """A tabular's column types, its head and its body."""
-
+def _tabular(table: Table) -> str:
     def line(row: Sequence[Cell]) -> str:
         return " & ".join(_cell(cell, i >= table.labels) for i, cell in enumerate(row)) + r" \\"
 
-    count = len(table.header)
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{0.88 / count:.2f}\textwidth}}"
+    columns = "l" * len(table.header)
+    if table.is_prose:
+        lengths = (max(len(c.text) for c in column) for column in zip(*table.rows, strict=True))
+        sizes = [min(max(length, 10), 60) for length in lengths]
+        wrapped = r">{\raggedright\arraybackslash}p{%.2f\textwidth}"
+        columns = "".join(wrapped % (0.9 * size / max(sum(sizes), 90)) for size in sizes)
     header = " & ".join(map(_escaped, table.header))
     footer = [r"\midrule", *map(line, table.footer)] if table.footer else []
-    body = "\n".join([*map(line, table.rows), *footer, r"\bottomrule"])
-    return (
-        (wrapped if table.is_prose else "l") * count,
-        f"\\toprule\n{header} \\\\\n\\midrule",
-        body,
+    return "\n".join(
+        [
+            *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", rf"{header} \\", r"\midrule"),
+            *(*map(line, table.rows), *footer, r"\bottomrule", r"\end{tabular}"),
+        ]
     )
 
 
