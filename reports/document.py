@@ -13,6 +13,7 @@ from targbench.reports.charts.scene import Figure
 
 Record = Mapping[str, str | float | None]
 UP, DOWN = "▲", "▼"
+GAP = 2  # Characters between columns.
 
 
 @dataclass(frozen=True)
@@ -48,16 +49,16 @@ class Table:
 
     def parts(self, width: int) -> list["Table"]:
         """Cut between columns to fit `width` characters. Every part repeats the labels."""
-        sizes = [
-            2 + max([len(name), *(len(row[i].text) + 2 * (i >= self.labels) for row in self.rows)])
-            for i, name in enumerate(self.header)
-        ]
+        body, sizes = [*self.rows, *self.footer], []
+        for i, name in enumerate(self.header):
+            marks = 3 if i >= self.labels else 0
+            sizes.append(GAP + max([len(name) + GAP, *(len(row[i].text) + marks for row in body)]))
         labels = list(range(self.labels))
 
         def cut(limit: int) -> list[list[int]]:
             groups = [labels.copy()]
             for i in range(self.labels, len(sizes)):
-                if groups[-1] != labels and sum(sizes[j] for j in [*groups[-1], i]) - 2 > limit:
+                if groups[-1] != labels and sum(sizes[j] for j in [*groups[-1], i]) - GAP > limit:
                     groups.append(labels.copy())
                 groups[-1].append(i)
             return groups

@@ -119,7 +119,8 @@ class ProtocolFigures:
             curves = [(run["epoch"], run["mean"][role]) for run in runs if run["mean"].get(role)]
             if points := mean_curve(curves):
                 means.append(Series(label, ROLE_STYLES[role], points))
-            heights = [run["density"][role] for run in runs if run["density"].get(role)]
+            # A seed without candidates of this role has no density, only zeros.
+            heights = [h for run in runs if any(h := run["density"].get(role, ()))]
             if points := mean_curve(
                 ([(i + 0.5) / len(h) for i in range(len(h))], h) for h in heights
             ):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TITLE = "targbench report"
-PAGE_ROWS = 600  # About 2.5 MB of figures and details.
+PAGE_ROWS = 480  # About 2 MB of figures and details.
 
 
 def render(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from targbench.reports.document import DOWN, UP, Cell, Document, Heading, Paragraph, Table
 from targbench.reports.formats.plain import one_line
 
-WIDTH = 126  # Characters across the page, in the tables' type.
+WIDTH = 114  # Characters across the page, in the tables' type.
 PAGE_ROWS = 48
 PROSE_ROWS = 8  # Each may wrap over several lines.
 PREAMBLE = r"""\documentclass{article}

@@ -88,3 +88,24 @@ def make_details(score, observe, rng):
 @pytest.fixture(scope="session")
 def make():
     return make_results
+
+
+@pytest.fixture(scope="session")
+def names():
+    return [
+        *("<b>x</b>", "=1+1", "a|b", "50%_off&more", "[red]", "*x* _y_", "1e3", "- naïve--"),
+        *(r"$x^2$ \emph{#~}", '"><script>alert(1)</script>', "@a&amp;[b](c)"),
+    ]
+
+
+@pytest.fixture(scope="session")
+def awkward(names):
+    """Awkward names as methods, a dataset, a setting, a class, a caveat and a reason."""
+    methods = {name: 0.9 - 0.05 * i for i, name in enumerate(names)}
+    results = make_results(
+        methods, ["novel=<i>", "novel=#1"], ["<i>&_%.csv"], figure="lines", caveat="<b>$ or 1_0"
+    )
+    results.runs.loc[7, ["status", "reason"]] = ["failed", "<script>\\x & {\n`y`"]
+    for detail in results.details.values():
+        detail["class_recall"] = {"<b>|_": 0.5}
+    return results
