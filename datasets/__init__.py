@@ -3,5 +3,19 @@
 from targbench.datasets.catalog import CATALOG, load
 from targbench.datasets.dataset import DataError, Dataset, Quotas
 from targbench.datasets.entry import Entry
+from targbench.datasets.own.roles import Roles
+from targbench.datasets.own.table import from_table, read_new
+from targbench.datasets.summary import describe
 
-__all__ = ["CATALOG", "DataError", "Dataset", "Entry", "Quotas", "load"]
+__all__ = [
+    "CATALOG",
+    "DataError",
+    "Dataset",
+    "Entry",
+    "Quotas",
+    "Roles",
+    "describe",
+    "from_table",
+    "load",
+    "read_new",
+]

@@ -1,6 +1,8 @@
 """A table (or a stack of images) with a class for each row and a role for each class."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,17 @@ class Quotas:
     val_nontargets: int
     test_targets: int
     test_nontargets: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a user's column was understood, so that a later file is understood alike."""
+
+    kind: Literal["number", "boolean", "date", "category"]
+    decimal: str = ""
+    """The decimal mark, where the file shows which it is."""
+    unit: str = ""
+    date_format: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,3 +65,5 @@ class Dataset:
     """Shown wherever results on this dataset are: that it is synthetic, or a lossy copy."""
     notes: tuple[str, ...] = ()
     """What reading did to the source: columns dropped, cells missing, duplicates."""
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    """For each feature of a user's table."""

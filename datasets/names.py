@@ -1,22 +1,40 @@
-"""Messages about names that do not exist."""
+"""Matches the names that people type to those in a file, and says when there is no match."""
 
 import difflib
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 from targbench.datasets.dataset import DataError
 
 _LISTED = 60
 
 
+def tidy(name: str) -> str:
+    """Without the spaces around it, and a whole number without its `.0`."""
+    return re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", name).strip())
+
+
+def folded(name: str) -> str:
+    """The same for spellings that differ in letter case, spacing or a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(name)).casefold().split()).removesuffix(".")
+
+
+def find_column(name: str, columns: Sequence[str]) -> str | None:
+    if name in columns:
+        return name
+    return next((column for column in columns if folded(column) == folded(name)), None)
+
+
 def quoted(names: Iterable[str]) -> str:
     names = list(names)
     rest = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(f"'{name}'" for name in names[:_LISTED]) + rest
+    return ", ".join(repr(name) for name in names[:_LISTED]) + rest
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> DataError:
     valid = list(valid)
-    folded = {choice.casefold(): choice for choice in valid[:10_000]}
-    nearest = difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.4)
-    hint = f" Did you mean '{folded[nearest[0]]}'?" if nearest else ""
-    return DataError(f"Unknown {what} '{name}'.{hint} Choose from {quoted(valid)}.")
+    choices = {folded(choice): choice for choice in valid}
+    nearest = difflib.get_close_matches(folded(name), choices, n=1, cutoff=0.4)
+    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    return DataError(f"Unknown {what} {name!r}.{hint} Choose from {quoted(valid)}.")

@@ -1,0 +1,148 @@
+"""Decides what each column holds, and converts it. A cell that does not fit is never guessed."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from targbench.datasets.dataset import DataError, Reading
+from targbench.datasets.own import dates, numerals
+from targbench.datasets.own.cells import as_text
+
+_SAMPLE = 1000
+_BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+# Missing among numbers and dates only: `None` and `NA` are ordinary categories.
+_MISSING = (
+    *("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "?", "."),
+    *(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")),
+)
+
+
+class StrayCell(DataError):
+    def __init__(self, text: pd.Series, stray: pd.Series, problem: str) -> None:
+        row, others = stray.idxmax(), int(stray.sum()) - 1
+        more = f" (and {others:,} more)" if others else ""
+        super().__init__(f"Column {text.name!r}, row {row}{more}: {text[row][:60]!r} {problem}.")
+
+
+def infer_readings(cells: pd.DataFrame, known: Mapping[str, Reading]) -> dict[str, Reading]:
+    """What is `known` of a column from an earlier file stands, but for its decimal mark."""
+    samples = {name: _sample(cells[name]) for name in cells.columns if not _is_typed(cells[name])}
+    readings = {
+        name: known.get(name) or _infer(cells[name], samples.get(name)) for name in cells.columns
+    }
+    marks = {
+        name: numerals.decimal_mark(sample, readings[name].unit)
+        for name, sample in samples.items()
+        if readings[name].kind == "number"
+    }
+    # A column of 1,234 and 5,678 follows the file's other columns, if they agree.
+    proven = set(marks.values()) - {""}
+    shared = proven.pop() if len(proven) == 1 else ""
+    for name, mark in marks.items():
+        readings[name] = replace(readings[name], decimal=mark or shared or readings[name].decimal)
+    return readings
+
+
+def convert(cells: pd.Series, reading: Reading) -> tuple[pd.Series, Reading]:
+    """A float64 or categorical column, and the reading with any date format filled in."""
+    if reading.kind == "category":
+        return _categories(cells), reading
+    if types.is_datetime64_any_dtype(cells):
+        values = dates.parse(cells, dates.ISO)
+    elif types.is_timedelta64_dtype(cells):
+        values = cells.dt.total_seconds()
+    elif _is_typed(cells):
+        values = pd.Series(cells.to_numpy(np.float64, na_value=np.nan), cells.index)
+    elif reading.kind == "date":
+        values, form = _dates(_present(cells), reading.date_format)
+        reading = replace(reading, date_format=form)
+    elif reading.kind == "boolean":
+        text = _present(cells)
+        values = text.str.lower().map(_BOOLEANS | {"1": 1.0, "0": 0.0}).astype(np.float64)
+        _refuse(text, values.isna(), "is neither true nor false. Correct or empty the cell")
+    else:
+        values = _numbers(cells, reading)
+    values = values.reindex(cells.index)
+    infinite = np.isinf(values)
+    return (values.mask(infinite) if infinite.any() else values), reading
+
+
+def _is_typed(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "biufmM"
+
+
+def _present(cells: pd.Series) -> pd.Series:
+    text = as_text(cells).dropna()
+    return text[~text.str.lower().isin(_MISSING)]
+
+
+def _sample(cells: pd.Series) -> pd.Series:
+    sample = _present(cells.iloc[:: max(1, len(cells) // _SAMPLE)])
+    if len(sample) < _SAMPLE // 10 < _SAMPLE < len(cells):
+        text = _present(cells)
+        return text.iloc[:: max(1, len(text) // _SAMPLE)]
+    return sample
+
+
+def _infer(cells: pd.Series, sample: pd.Series | None) -> Reading:
+    if sample is None:
+        return Reading("date" if cells.dtype.kind == "M" else "number")
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return Reading("category")
+    if sample.empty:
+        return Reading("number")
+    if all(word.lower() in _BOOLEANS for word in sample):
+        everywhere = _present(cells).str.lower().isin(_BOOLEANS).all()
+        return Reading("boolean" if everywhere else "category")
+    if dates.look_like_dates(sample).mean() >= 0.5:
+        return Reading("date")
+    numeric = numerals.look_numeric(sample)
+    # Counting distinct values catches numbers among many cells of, say, "not measured".
+    if numeric.mean() >= 0.5 or sample[numeric].nunique() > 2 * sample[~numeric].nunique():
+        return Reading("number", unit=numerals.unit_of(sample))
+    return Reading("category")
+
+
+def _categories(cells: pd.Series) -> pd.Series:
+    codes, distinct = as_text(cells).factorize()
+    merged = pd.Categorical(distinct.astype("str").str.normalize("NFC"))
+    return pd.Series(merged.take(codes, allow_fill=True), cells.index)
+
+
+def _numbers(cells: pd.Series, reading: Reading) -> pd.Series:
+    mark = reading.decimal or "."
+    if not reading.decimal and _has_marks(cells):
+        text = _present(cells)
+        problem = "may have a decimal or a thousands mark. Save the column without thousands marks"
+        _refuse(text, numerals.ambiguous(text, reading.unit), problem)
+    if not types.is_object_dtype(cells) and types.is_string_dtype(cells):
+        plain = numerals.parse_plain(cells, mark)
+        if plain is not None:
+            return pd.Series(plain, cells.index, copy=False)
+    text = _present(cells)
+    values = numerals.parse(text, mark, reading.unit)
+    _refuse(text, values.isna(), "is not a number like the others. Correct or empty the cell")
+    return values
+
+
+def _has_marks(cells: pd.Series) -> bool:
+    return bool(cells.astype("str").str.contains("[.,]").any())
+
+
+def _dates(text: pd.Series, known: str) -> tuple[pd.Series, str]:
+    forms = dates.best_formats(text)
+    form = known if known in forms else forms[0]
+    values = dates.parse(text, form)
+    _refuse(text, values.isna(), "is not a date like the others. Write it as YYYY-MM-DD")
+    if known not in forms and len(forms) > 1:
+        problem = "may have the day or the month first. Write the dates as YYYY-MM-DD"
+        _refuse(text, values != dates.parse(text, forms[1]), problem)
+    return values, form
+
+
+def _refuse(text: pd.Series, stray: pd.Series, problem: str) -> None:
+    if stray.any():
+        raise StrayCell(text, stray, problem)
