@@ -2,20 +2,25 @@
 
 U is the unlabelled set and L the labelled targets, of m classes. Stage 1 parts U into non-target
 candidates A and normal candidates N, in k clusters. Equation numbers are the paper's.
+
+Each loss is followed by its gradient, which training uses in place of autograd to save a fifth of
+the time. The tests hold one to the other.
 """
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, Literal, Self
 
 import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
+from torch.nn.functional import pad
 
 from targbench.methods import Card, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive, Share
-from targbench.methods.training import MLP, Adam, DeepDetector, Training, drawn, in_chunks, shuffled
+from targbench.methods.training import Adam, DeepDetector, Training, drawn, in_chunks, shuffled
 from targbench.methods.training.clusters import elbow, kmeans
 
 CARD = Card(
@@ -51,15 +56,21 @@ NORMALS, LABELED, CANDIDATES = 128, 32, 32  # Rows of N, L and A in a classifier
 STACK = 6  # Classifiers trained as one batched model; more outgrow the processor's cache.
 
 
-def reconstruction_error(autoencoder: MLP, x: Tensor) -> Tensor:
+def reconstruction_error(output: Tensor, x: Tensor) -> Tensor:
     """Eq. 2."""
-    difference: Tensor = autoencoder(x) - x
-    return (difference * difference).sum(1)
+    return (output - x).square().sum(1)
 
 
-def autoencoder_loss(errors: Tensor, is_labeled: Tensor, row_weights: Tensor) -> Tensor:
-    """Eq. 1: small errors on a cluster of U, large ones on L."""
-    return (row_weights * torch.where(is_labeled, (errors + 1e-6).reciprocal(), errors)).mean()
+def autoencoder_loss(errors: Tensor, is_labeled: Tensor, weights: Tensor) -> Tensor:
+    """Eq. 1: small errors on a cluster of U, large ones on L. `weights` make the sum a mean."""
+    return (weights * torch.where(is_labeled, 1 / (errors + 1e-6), errors)).sum()
+
+
+def autoencoder_slope(x: Tensor, is_labeled: Tensor, weights: Tensor, output: Tensor) -> Tensor:
+    """The gradient of Eq. 1 for the network's output, which it overwrites."""
+    difference = output.sub_(x)
+    on_labeled = torch.linalg.vecdot(difference, difference).add_(1e-6).pow_(-2).mul_(-2)
+    return difference.mul_(torch.where(is_labeled, on_labeled, 2.0).mul_(weights)[:, None])
 
 
 def group_weights(first: int, second: int, printed: bool) -> Tensor:
@@ -74,14 +85,37 @@ def candidate_weights(values: Tensor) -> Tensor:
     return torch.where(high > low, (high - values) / (high - low), 1.0)
 
 
-def cross_entropy(log_p: Tensor, weighted_labels: Tensor) -> Tensor:
-    """Eq. 3 with one-hot labels, and Eq. 6 with 1/m on each target class, times Eq. 4's weight."""
-    return -(weighted_labels * log_p).sum((-2, -1)) / log_p.shape[-2]
+def pseudo_labels(
+    y: Tensor, clusters: Tensor, errors: Tensor, alpha: float
+) -> tuple[Tensor, Tensor, Tensor, Tensor, int]:
+    """The row numbers of A, N and L; each row's label over the m + k classes; and m."""
+    U, L = (y == 0).nonzero()[:, 0], y.nonzero()[:, 0]
+    ranked, cut = U[errors[U].argsort(descending=True, stable=True)], max(int(alpha * len(U)), 1)
+    A, N = ranked[:cut], ranked[cut:]
+    present, classes = torch.unique(y[L], return_inverse=True)
+    m, k = len(present), int(clusters.max()) + 1
+    labels = torch.zeros(len(y), m + k, device=y.device)
+    labels[N, m + clusters[N]] = labels[L, classes] = 1
+    labels[A, :m] = 1 / m
+    return A, N, L, labels, m
 
 
-def entropy(log_p: Tensor) -> Tensor:
-    """Eq. 7."""
-    return cross_entropy(log_p, log_p.exp())
+def classifier_loss(labels: Tensor, sureness: Tensor, logits: Tensor) -> Tensor:
+    """Eq. 8 for logits by (model, row, class), and labels by (model, class, row).
+
+    Eqs. 3 and 6 are both cross-entropies, against `labels` scaled by each row's share in the loss.
+    Eq. 7 is the entropy, of which each row has the share `sureness`.
+    """
+    log_p = logits.mT.log_softmax(-2)
+    return -((labels + sureness * log_p.exp()) * log_p).sum()
+
+
+def classifier_slope(labels: Tensor, sureness: Tensor, logits: Tensor) -> Tensor:
+    """The gradient of Eq. 8 for the logits."""
+    log_p = logits.mT.log_softmax(-2)  # Ten times as fast as along a short last axis.
+    p = log_p.exp()
+    pull = torch.addcmul(labels, p, log_p.mul_(sureness))
+    return p.mul_(pull.sum(-2, keepdim=True)).sub_(pull).mT
 
 
 def target_score(logits: Tensor, m: int) -> Tensor:
@@ -143,13 +177,14 @@ class TargAD(DeepDetector):
         U, L, k = run.unlabeled, run.labeled, self.k
         if k == "elbow":
             k = elbow([kmeans(U, count, run.seed, starts=3)[1] for count in range(1, 11)])
-        clusters, _ = kmeans(U, k, run.seed, starts=42)
-        steps = [max((size + len(L)) // 256, 1) for size in clusters.bincount().tolist()]
+        found, _ = kmeans(U, k, run.seed, starts=42)
+        clusters = torch.full_like(run.y, -1).masked_scatter_(run.y == 0, found)
+        steps = [max((size + len(L)) // 256, 1) for size in found.bincount().tolist()]
         stretch = max(self.min_updates / 5 / (self.epochs * sum(steps)), 1)
-        errors = torch.empty(len(U), device=run.device)
+        errors = torch.zeros(len(run.y), device=run.device)
         for cluster, count in enumerate(steps):
             members = clusters == cluster
-            errors[members] = self._cluster_errors(run, U[members], round(count * stretch))
+            errors[members] = self._cluster_errors(run, run.rows[members], round(count * stretch))
         return clusters, errors
 
     def _cluster_errors(self, run: Training, cluster: Tensor, steps: int) -> Tensor:
@@ -161,65 +196,54 @@ class TargAD(DeepDetector):
         net = run.mlp(d, 500, 256, 64, 256, 500, d, activation=activations, init="xavier")
         optimizer = Adam(net, self.autoencoder_lr, weight_decay=1e-6)
         for _ in range(self.epochs):
-            for batch in shuffled(rows, 256, steps):
-                errors = reconstruction_error(net, rows.index_select(0, batch))
-                optimizer.step(autoencoder_loss(errors, batch >= len(cluster), weights[batch]))
-        return in_chunks(lambda x: reconstruction_error(net, x), cluster, net)
+            batches = shuffled(rows, 256, steps)
+            labeled, shares = batches >= len(cluster), weights[batches] / batches.shape[1]
+            for batch, is_labeled, share in zip(batches, labeled, shares, strict=True):
+                x = rows.index_select(0, batch)
+                optimizer.descend(net.gradient(x, partial(autoencoder_slope, x, is_labeled, share)))
+        return in_chunks(lambda x: reconstruction_error(net(x), x), cluster, net)
 
     def _train_classifiers(
         self, run: Training, clusters: Tensor, errors: Tensor, stack: Sequence[Self]
     ) -> None:
         """Stage 2 for estimators that differ only in the lambdas. Each draws as it would alone."""
-        cut = max(int(self.alpha * len(errors)), 1)
-        order = errors.argsort(descending=True, stable=True)
-        numbers = (run.y == 0).nonzero()[:, 0]
-        A, N, L = numbers[order[:cut]], numbers[order[cut:]], run.y.nonzero()[:, 0]
-        present, classes = torch.unique(run.y[L], return_inverse=True)
-        m, k = len(present), int(clusters.max()) + 1
-        labels = torch.zeros(len(run.y), m + k, device=run.device)
-        labels[N, m + clusters[order[cut:]]] = labels[L, classes] = 1
-        labels[A, :m] = 1 / m
-        weights = candidate_weights(errors[order[:cut]]).expand(len(stack), -1)
-
-        lambda1 = torch.tensor([e.lambda1 for e in stack], device=run.device)
-        lambda2 = torch.tensor([e.lambda2 for e in stack], device=run.device)
-        normals = min(NORMALS, len(N))
-        sure = normals + LABELED
-        sure_weights = group_weights(normals, LABELED, self.equations == "printed")[:, None]
-        sure_weights = sure_weights.to(run.device)
+        A, N, L, labels, m = pseudo_labels(run.y, clusters, errors, self.alpha)
+        weights = candidate_weights(errors[A]).expand(len(stack), -1)
         steps = max(len(N) // NORMALS, -(-self.min_updates // self.epochs), 1)
 
-        def classifier(models: int | None) -> MLP:
-            activations = ["relu", None, "relu", None]
-            widths = run.width, 256, 64, 32, m + k
-            return run.mlp(*widths, activation=activations, init="xavier", models=models)
+        # A batch is rows of N, of L, then of A. Their shares in Eq. 8, by (model, 1, row):
+        known = min(NORMALS, len(N)) + LABELED
+        lambdas = torch.tensor([[[e.lambda1], [e.lambda2]] for e in stack], device=run.device)
+        lambda1, lambda2 = lambdas.chunk(2, 1)
+        sureness = pad((lambda2 / known).expand(-1, 1, known), (0, CANDIDATES))
+        fit_shares = group_weights(known - LABELED, LABELED, self.equations == "printed") / known
+        fit_shares = fit_shares.to(run.device).expand(steps, len(stack), 1, -1)
 
-        net = classifier(len(stack))
+        widths, activations = (run.width, 256, 64, 32, labels.shape[1]), ["relu", None] * 2
+        classifier = partial(run.mlp, *widths, activation=activations, init="xavier")
+        net, rows = classifier(models=len(stack)), run.rows
         for estimator in stack:
-            estimator.net_, estimator.m_, estimator.device_ = classifier(None), m, run.device
+            estimator.net_, estimator.m_, estimator.device_ = classifier(), m, run.device
         with run.own_random_state():
-            net.take(classifier(None), 0)
+            net.take(classifier(), 0)
             optimizer = Adam(net, self.lr, weight_decay=1e-6)
             for epoch in range(1, self.epochs + 1):
-                picks = drawn(A, CANDIDATES, steps)
+                picks, loss = drawn(A, CANDIDATES, steps), 0.0
                 parts = N[shuffled(N, NORMALS, steps)], L[drawn(L, LABELED, steps)], A[picks]
                 batches = torch.cat(parts, 1)
-                sure_labels = labels[batches[:, :sure]] * sure_weights
-                soft_labels = labels[A[0]] * weights.T[picks].mT[..., None]
-                for batch, hard, soft in zip(batches, sure_labels, soft_labels, strict=True):
-                    log_p = net(run.rows.index_select(0, batch)).log_softmax(2)
-                    known, candidates = log_p.split_with_sizes([sure, CANDIDATES], 1)
-                    losses = (  # Eq. 8
-                        cross_entropy(known, hard)
-                        + lambda1 * cross_entropy(candidates, soft)
-                        + lambda2 * entropy(known)
-                    )
-                    optimizer.step(losses.sum())
+                exposure_shares = lambda1 / CANDIDATES * weights.T[picks].mT[:, :, None]
+                shares = torch.cat([fit_shares, exposure_shares], 3)
+                batch_labels = labels[batches].mT.contiguous()
+                for batch, label, share in zip(batches, batch_labels, shares, strict=True):
+                    x, terms = rows.index_select(0, batch), (label * share, sureness)
+                    if run.observed:
+                        loss += classifier_loss(*terms, net(x)).item() / steps
+                    optimizer.descend(net.gradient(x, partial(classifier_slope, *terms)))
                 for model, estimator in enumerate(stack):
                     estimator.net_.take(net, model)
-                used = torch.full_like(labels[:, 0], torch.nan).index_put_((A,), weights[0])
-                run.report(epoch, optimizer.mean_loss(), candidate_weight=used)
-                weights = torch.stack([e._candidate_weights(run.rows[A]) for e in stack])
+                used = torch.full_like(errors, torch.nan).index_put_((A,), weights[0])
+                run.report(epoch, loss, candidate_weight=used)
+                weights = torch.stack([e._candidate_weights(rows[A]) for e in stack])
 
     def _candidate_weights(self, candidates: Tensor) -> Tensor:
         """Eq. 4."""

@@ -29,6 +29,8 @@ class Method:
 
     def resolve(self, parameters: Mapping[str, Any], device: str = "auto") -> dict[str, Any]:
         """All that decides a fit but the seed, in one spelling and with no "auto" left in it."""
+        if hasattr(self.estimator, "require"):  # Raises if an optional package is missing.
+            self.estimator.require()
         defaults = self.defaults
         given = {k: v.item() if isinstance(v, np.generic) else v for k, v in parameters.items()}
         for name, value in given.items():

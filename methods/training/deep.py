@@ -35,6 +35,7 @@ class Training:
         given = owner.random_state
         self.seed = int(np.random.default_rng().integers(2**31)) if given is None else given
         self._labels, self._on_epoch = y, on_epoch
+        self.observed = on_epoch is not None
 
     @cached_property
     def unlabeled(self) -> Tensor:

@@ -1,5 +1,6 @@
 """The device, the precision, and the quickest matrix product on each."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor
 Precision = Literal["auto", "bfloat16", "float32"]
 
 _CPU = torch.cpu.get_capabilities()
+_CPU_BFLOAT16 = bool(_CPU.get("avx512_bf16") or _CPU.get("amx_bf16"))
 _HAS_ONEDNN = _CPU["architecture"] == "x86_64" and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 # Multiply-adds below which oneDNN's 12 microseconds a call outweigh its speed.
 _ONEDNN_WORK = 1_000_000
@@ -24,22 +26,43 @@ def pick_precision(precision: Precision, device: str) -> str:
     if precision != "auto":
         return precision
     if device == "cpu":
-        native = _CPU.get("avx512_bf16") or _CPU.get("amx_bf16")
+        native = _CPU_BFLOAT16
     else:
         native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(False)
     return "bfloat16" if native else "float32"
 
 
-def product(a: Tensor, b: Tensor, bias: Tensor | None = None, out: Tensor | None = None) -> Tensor:
-    """a @ b + bias for stacks of matrices, without autograd."""
-    float_on_cpu = a.dtype is torch.float32 and a.is_cpu
-    if float_on_cpu and _HAS_ONEDNN and a.shape[1] * a.shape[2] * b.shape[2] > _ONEDNN_WORK:
-        # torch sends float32 to MKL, which reaches half of oneDNN's speed on AMD processors,
-        # and has no public way to oneDNN's product of dense tensors.
-        linear = torch.ops.mkldnn._linear_pointwise.default
-        parts = [
-            linear(a[i], b[i].T, None if bias is None else bias[i, 0], "none", [], "")
-            for i in range(len(a))
-        ]
-        return parts[0][None] if len(parts) == 1 and out is None else torch.stack(parts, out=out)
-    return torch.bmm(a, b, out=out) if bias is None else torch.baddbmm(bias, a, b, out=out)
+def product(
+    a: Tensor, b: Tensor, bias: Tensor | None = None, relu: bool = False, out: Tensor | None = None
+) -> Tensor:
+    """a @ b + bias, rectified if asked, for matrices or stacks of them. Without autograd."""
+    stacked = a.ndim == 3
+    if a.is_cpu and _HAS_ONEDNN:
+        # torch sends float32 to MKL, which reaches half of oneDNN's speed on AMD processors.
+        # bfloat16 goes to oneDNN anyway, but with the bias and ReLU as passes of their own.
+        if a.dtype is torch.float32:
+            gains = a.shape[-2] * a.shape[-1] * b.shape[-1] > _ONEDNN_WORK
+        else:
+            gains = bias is not None and not stacked and _CPU_BFLOAT16
+        if gains and stacked:
+            parts = [_onednn(a[i], b[i], b_i, relu) for i, b_i in enumerate(_each(bias, len(a)))]
+            return torch.stack(parts, out=out)
+        if gains:
+            result = _onednn(a, b, bias, relu)
+            return result if out is None else out.copy_(result)
+    if bias is None:
+        result = (torch.bmm if stacked else torch.mm)(a, b, out=out)
+    else:
+        result = (torch.baddbmm if stacked else torch.addmm)(bias, a, b, out=out)
+    return result.relu_() if relu else result
+
+
+def _each(bias: Tensor | None, count: int) -> Sequence[Tensor | None]:
+    return [None] * count if bias is None else bias[:, 0].unbind()
+
+
+def _onednn(a: Tensor, b: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
+    """torch has no public way to oneDNN's fused product of dense tensors."""
+    linear = torch.ops.mkldnn._linear_pointwise.default
+    result: Tensor = linear(a, b.T, bias, "relu" if relu else "none", [], "")
+    return result

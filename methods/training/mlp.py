@@ -36,9 +36,18 @@ def _leaky(slope: float) -> _Function:
     return _Function(lambda x: F.leaky_relu_(x, slope), lambda g, y: backward(g, y, slope, True))
 
 
+def _through_relu(gradient: Tensor, output: Tensor) -> Tensor:
+    if gradient.dtype is torch.bfloat16 and gradient.is_cpu:
+        # On the bits, since torch's own kernel converts each value to float32 and back.
+        kept = output.view(torch.int16).clamp(0, 1).mul_(gradient.view(torch.int16))
+        return kept.view(torch.bfloat16)
+    result: Tensor = torch.ops.aten.threshold_backward.default(gradient, output, 0)
+    return result
+
+
 _ACTIVATIONS: dict[Activation, _Function] = {
     None: _Function(lambda x: x, lambda g, y: g),
-    "relu": _Function(torch.relu_, lambda g, y: torch.ops.aten.threshold_backward.default(g, y, 0)),
+    "relu": _Function(torch.relu_, _through_relu),
     "leaky": _leaky(0.01),
     "leaky0.2": _leaky(0.2),
     "tanh": _Function(torch.tanh_, lambda g, y: torch.ops.aten.tanh_backward.default(g, y)),
@@ -53,6 +62,9 @@ class _Layer(NamedTuple):
     """(models, inputs, outputs)"""
     bias: Tensor | None
     """(models, 1, outputs)"""
+
+    def single(self) -> "_Layer":
+        return _Layer(self.weight[0], None if self.bias is None else self.bias[0, 0])
 
 
 class MLP(nn.Module):
@@ -83,7 +95,7 @@ class MLP(nn.Module):
         size = sum((fan_in + bias) * fan_out for fan_in, fan_out in self.shapes)
         self.product_dtype = dtype if size >= _SMALL else torch.float32
         self.flat = nn.Parameter(torch.zeros((models or 1) * size))
-        self._scratch: _Scratch | None = None
+        self._kernel: _Kernel | None = None
         for (fan_in, fan_out), layer in zip(self.shapes, self.layers(self.flat.data), strict=True):
             bound = fan_in**-0.5 if init == "torch" else math.sqrt(6 / (fan_in + fan_out))
             layer.weight.uniform_(-bound, bound)
@@ -116,8 +128,19 @@ class MLP(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self.training:
             return self.exact(x)
-        output: Tensor = _Chain.apply(x, self.flat, self)  # type: ignore[no-untyped-call]
+        self._kernel = self._kernel or _Kernel(self)
+        output: Tensor = _Chain.apply(x, self.flat, self._kernel)  # type: ignore[no-untyped-call]
         return output
+
+    def gradient(self, x: Tensor, slope: Callable[[Tensor], Tensor]) -> Tensor:
+        """A loss's gradient for the weights, with no autograd at all.
+
+        `slope` gets the output, which it may overwrite, and gives the loss's gradient for it.
+        """
+        kernel = self._kernel = self._kernel or _Kernel(self)
+        values = kernel.forward(x)
+        kernel.backward(values, slope(kernel.output(values)), to_input=False)
+        return kernel.gradients.to(torch.float32, copy=True)
 
     def exact(self, x: Tensor) -> Tensor:
         """In float32 through ordinary autograd, so that it can be differentiated twice."""
@@ -128,53 +151,76 @@ class MLP(nn.Module):
         return x if self.models else x[0]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_scratch": None}  # Copies would no longer be views of each other.
+        return {**vars(self), "_kernel": None}  # Copies would no longer be views of each other.
 
 
 def _differentiable_product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return x @ weight if bias is None else torch.baddbmm(bias, x, weight)
 
 
-class _Scratch:
-    """The weights and their gradients in the products' precision."""
+class _Kernel:
+    """The forward and backward passes, on a copy of the weights in the products' precision.
+
+    A single model works on plain matrices, whose products are quicker than those of stacks.
+    """
 
     def __init__(self, net: MLP) -> None:
-        self.weights = torch.empty_like(net.flat, dtype=net.product_dtype)
+        self.flat, self.models = net.flat.detach(), net.models
+        self.weights = torch.empty_like(self.flat, dtype=net.product_dtype)
         self.gradients = torch.empty_like(self.weights)
-        self.layers = net.layers(self.weights)
-        self.transposed = [layer.weight.mT for layer in self.layers]
-        self.layer_gradients = net.layers(self.gradients)
-        self.functions = [_ACTIVATIONS[name] for name in net.activations]
+        self.stacked = (net.models or 1) > 1
+        self.forwards, self.backwards = [], []
+        for name, layer, gradient in zip(
+            net.activations, net.layers(self.weights), net.layers(self.gradients), strict=True
+        ):
+            weight, bias = layer if self.stacked else layer.single()
+            function = _ACTIVATIONS[name]
+            fused = name == "relu"
+            self.forwards.append((weight, bias, fused, None if fused else function.apply))
+            into = gradient if self.stacked else gradient.single()
+            self.backwards.append((function.backward, weight.mT, *into))
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        self.weights.copy_(self.flat)
+        x = x.to(self.weights.dtype)
+        if self.stacked or x.ndim == 3:
+            x = x.expand(self.models or 1, -1, -1).squeeze(0)
+        values = [x]
+        for weight, bias, relu, activate in self.forwards:
+            x = product(x, weight, bias, relu)
+            values.append(x if activate is None else activate(x))
+        return values
+
+    def output(self, values: list[Tensor]) -> Tensor:
+        last = values[-1][None] if self.models == 1 else values[-1]
+        return last.to(torch.float32, copy=True)
+
+    def backward(self, values: list[Tensor], gradient: Tensor, to_input: bool) -> Tensor:
+        """Fills `gradients`. With `to_input`, the result is the input's gradient."""
+        gradient = gradient.to(self.weights.dtype).contiguous().view_as(values[-1])
+        for i in reversed(range(len(self.backwards))):
+            through_activation, transposed, for_weight, for_bias = self.backwards[i]
+            gradient = through_activation(gradient, values[i + 1])
+            product(values[i].mT, gradient, out=for_weight)
+            if for_bias is not None:
+                torch.sum(gradient, -2, keepdim=self.stacked, out=for_bias)
+            if i or to_input:
+                gradient = product(gradient, transposed)
+        return gradient
 
 
 class _Chain(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, flat: Tensor, net: MLP) -> Tensor:
-        scratch = net._scratch = net._scratch or _Scratch(net)
-        scratch.weights.copy_(flat)
-        values = [x.to(net.product_dtype).expand(net.models or 1, -1, -1)]
-        for layer, function in zip(scratch.layers, scratch.functions, strict=True):
-            values.append(function.apply(product(values[-1], layer.weight, layer.bias)))
-        ctx.scratch, ctx.values, ctx.input_shape = scratch, values, x.shape
-        return (values[-1] if net.models else values[-1][0]).to(torch.float32, copy=True)
+    def forward(ctx: Any, x: Tensor, flat: Tensor, kernel: _Kernel) -> Tensor:
+        ctx.kernel, ctx.values, ctx.input_shape = kernel, kernel.forward(x), x.shape
+        return kernel.output(ctx.values)
 
     @staticmethod
-    def backward(ctx: Any, *outputs: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
+    def backward(ctx: Any, *outputs: Tensor) -> tuple[Tensor | None, Tensor, None]:
         assert not torch.is_grad_enabled(), "second derivatives need MLP.exact"
-        scratch, values = ctx.scratch, ctx.values
-        for_input, for_weights, _ = ctx.needs_input_grad
-        gradient = outputs[0].to(scratch.weights.dtype).contiguous().view_as(values[-1])
-        for i in reversed(range(len(scratch.layers))):
-            gradient = scratch.functions[i].backward(gradient, values[i + 1])
-            if for_weights:
-                weight, bias = scratch.layer_gradients[i]
-                product(values[i].mT, gradient, out=weight)
-                if bias is not None:
-                    torch.sum(gradient, 1, keepdim=True, out=bias)
-            if i or for_input:
-                gradient = product(gradient, scratch.transposed[i])
-        return (
-            gradient.float().sum_to_size(ctx.input_shape) if for_input else None,
-            scratch.gradients.to(torch.float32, copy=True) if for_weights else None,
-            None,
-        )
+        kernel, to_input = ctx.kernel, ctx.needs_input_grad[0]
+        gradient = kernel.backward(ctx.values, outputs[0], to_input)
+        if to_input:
+            stack = gradient.float().view(-1, *gradient.shape[-2:])
+            gradient = stack.sum_to_size(ctx.input_shape)
+        return gradient if to_input else None, kernel.gradients.to(torch.float32, copy=True), None

@@ -29,13 +29,16 @@ class Optimizer:
 
     def step(self, loss: Tensor) -> None:
         """Descend on `loss`. Only this optimiser's parameters get gradients, and none is kept."""
-        gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        self.descend(*torch.autograd.grad(loss, self.parameters, materialize_grads=True))
+        self._losses.append(loss.detach())
+
+    def descend(self, *gradients: Tensor) -> None:
+        """One update from gradients that are already known, one for each parameter."""
         if self.clip is not None:
             norm = torch.linalg.vector_norm(torch.cat([g.flatten() for g in gradients]))
             scale = self.clip / norm.clamp_(min=self.clip)
             gradients = tuple(g * scale for g in gradients)
         self._update(gradients)
-        self._losses.append(loss.detach())
 
     def mean_loss(self) -> float:
         """Over the steps since the last call."""

@@ -43,7 +43,7 @@ def test_a_sound_method_passes():
         (scoring(lambda s: s * np.nan), "NaN"),
         (scoring(lambda s: s[:, None]), "shape"),
         (scoring(np.zeros_like), "same score"),
-        (scoring(lambda s: s > -1), "not labels"),
+        (scoring(lambda s: s > np.median(s)), "not labels"),
         (scoring(np.negative), "inverted"),
         (scoring(lambda s: s - s.mean()), "beside them"),
         (scoring(lambda s: s + 0 * s[1]), "IndexError"),

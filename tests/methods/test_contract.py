@@ -78,7 +78,7 @@ def test_clones_and_pickles_like_any_estimator(method, fitted):
 def test_trained_beats_untrained(method, fitted, monkeypatch):
     data = hard(method)
     trained = auroc(fitted(method), data)
-    monkeypatch.setattr(Optimizer, "step", lambda self, loss: self._losses.append(loss.detach()))
+    monkeypatch.setattr(Optimizer, "descend", lambda self, *gradients: None)
     assert trained > auroc(create(method).fit(data.X, data.y), data)
 
 

@@ -17,7 +17,7 @@ QUICK = {"epochs": 3, "min_updates": 60, "lr": 1e-3, "k": 2, "random_state": 0}
 @pytest.mark.parametrize(("printed", "expected"), [(True, 2.375), (False, 1.1875)])
 def test_autoencoder_loss(printed, expected):
     errors, is_labeled = torch.tensor([1.0, 3, 2, 4]), torch.arange(4) >= 2
-    loss = targad.autoencoder_loss(errors, is_labeled, targad.group_weights(2, 2, printed))
+    loss = targad.autoencoder_loss(errors, is_labeled, targad.group_weights(2, 2, printed) / 4)
     assert float(loss) == pytest.approx(expected)
 
 
@@ -31,11 +31,36 @@ def test_candidate_weights():
     assert targad.candidate_weights(torch.tensor([2.0, 2])).tolist() == [1, 1]
 
 
-def test_classifier_terms():
-    one_hot, soft = torch.tensor([[0.0, 0, 1, 0]]), torch.tensor([[0.5, 0.5, 0, 0]])
-    assert float(targad.cross_entropy(LOG_P, one_hot)) == pytest.approx(-math.log(0.3))
-    assert float(targad.cross_entropy(LOG_P, soft)) == pytest.approx(1.262864)
-    assert float(targad.entropy(LOG_P)) == pytest.approx(1.279854)
+@pytest.mark.parametrize(
+    ("label", "sureness", "expected"),
+    [([0, 0, 1, 0], 0, -math.log(0.3)), ([0.5, 0.5, 0, 0], 0, 1.262864), ([0] * 4, 1, 1.279854)],
+    ids=["cross-entropy", "exposure", "entropy"],
+)
+def test_classifier_terms(label, sureness, expected):
+    loss = targad.classifier_loss(torch.tensor([label]).T, torch.tensor(sureness), LOG_P)
+    assert float(loss) == pytest.approx(expected)
+
+
+def test_slopes_are_the_gradients_of_the_losses():
+    torch.manual_seed(0)
+    output, x = torch.randn(6, 4, requires_grad=True), torch.randn(6, 4)
+    terms = torch.arange(6) > 3, torch.rand(6)
+    loss = targad.autoencoder_loss(targad.reconstruction_error(output, x), *terms)
+    slope = targad.autoencoder_slope(x, *terms, output.detach().clone())
+    torch.testing.assert_close(slope, torch.autograd.grad(loss, output)[0])
+
+    logits, terms = torch.randn(2, 6, 4, requires_grad=True), (torch.rand(2, 4, 6), torch.rand(6))
+    loss = targad.classifier_loss(*terms, logits)
+    slope = targad.classifier_slope(*terms, logits.detach())
+    torch.testing.assert_close(slope, torch.autograd.grad(loss, logits)[0])
+
+
+def test_pseudo_labels():
+    y, clusters = torch.tensor([0, 3, 0, 1, 0]), torch.tensor([1, -1, 0, -1, 0])
+    A, N, L, labels, m = targad.pseudo_labels(y, clusters, torch.tensor([1.0, 9, 5, 9, 2]), 0.34)
+    assert (A.tolist(), N.tolist(), L.tolist(), m) == ([2], [4, 0], [1, 3], 2)
+    assert labels.argmax(1).tolist() == [3, 1, 0, 0, 2]
+    assert labels[2].tolist() == [0.5, 0.5, 0, 0]
 
 
 def test_score_and_three_way_decision():
