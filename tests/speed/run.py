@@ -1,0 +1,162 @@
+"""Time each method and command beside its baseline or peer. Needs Linux and a quiet machine."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tabulate import tabulate
+from timing import bench, fit, python, quickest
+
+from targbench import methods
+from targbench.datasets import load
+
+PEERS = {
+    "devnet": ("peer:pyod:DevNet", "peer:deepod:DevNet"),
+    "deepsad": ("peer:deepod:DeepSAD",),
+    "prenet": ("peer:deepod:PReNet",),
+}
+PEAK_MEMORY = (
+    "import resource, subprocess, sys;"
+    "subprocess.run([sys.executable, '-m', 'targbench', *sys.argv[1:]], check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+)
+
+
+@cache
+def split(dataset):
+    path = scratch / f"{dataset}.npz"
+    bench("split", "--dataset", dataset, "--split", "paper", "--output", path)
+    return path
+
+
+@cache
+def yardstick(dataset):
+    return fit(split(dataset), "yardstick")
+
+
+def fresh():
+    return tempfile.mkdtemp(dir=scratch)
+
+
+def fit_row(dataset, label, figures):
+    return {
+        "dataset": dataset,
+        "method": label,
+        "fit, s": figures["fit"],
+        "times the yardstick's speed": yardstick(dataset)["fit"] / figures["fit"],
+        "AUPRC": figures["auprc"],
+        "peak MB": round(figures["megabytes"]),
+    }
+
+
+def targad():
+    for dataset in options.datasets:
+        yield fit_row(dataset, "yardstick", yardstick(dataset))
+        for precision in ("bfloat16", "float32"):
+            figures = fit(split(dataset), "targad", {"precision": precision})
+            yield fit_row(dataset, f"targad, {precision}", figures)
+
+
+def fits():
+    for dataset in options.datasets:
+        for name in options.methods or methods.names():
+            if "table" in methods.get(name).card.inputs:
+                yield fit_row(dataset, name, fit(split(dataset), name))
+
+
+def peers():
+    for dataset in options.datasets:
+        for name, rivals in PEERS.items():
+            ours = fit(split(dataset), name)["total"]
+            for rival in rivals:
+                interpreter = options.deepod if "deepod" in rival else sys.executable
+                if interpreter is None:
+                    continue
+                try:
+                    figures = fit(split(dataset), rival, interpreter=interpreter, timeout=130)
+                    theirs, sign = figures["total"], ""
+                except subprocess.TimeoutExpired:
+                    theirs, sign = 120, "over "  # Ten seconds are allowed for its imports.
+                yield {
+                    "dataset": dataset,
+                    "method": name,
+                    "fit and score, s": ours,
+                    "peer": rival.removeprefix("peer:"),
+                    "peer, s": f"{sign}{theirs:.1f}",
+                    "times as fast": f"{sign}{theirs / ours:.1f}",
+                }
+
+
+def sweeps():
+    for dataset in options.datasets:
+        for protocol in ("alpha", "lambdas"):
+            out = fresh()
+            choice = "--protocol", protocol, "--dataset", dataset, "--split", "paper"
+            seconds = bench("run", *choice, "--seeds", 1, "--jobs", 1, "--out", out)
+            cells = (pd.read_csv(f"{out}/runs.csv")["status"] == "ok").sum()
+            yield {
+                "dataset": dataset,
+                "protocol": protocol,
+                "cells": cells,
+                "whole command, s": seconds,
+                "times one yardstick fit a cell": cells * yardstick(dataset)["fit"] / seconds,
+            }
+
+
+def commands():
+    yield {"command": "bench --help", "s": quickest(lambda: bench("--help"))}
+    imports = "import targbench.runner, targbench.methods.targad, targbench.methods.iforest"
+    yield {"command": "the imports of a run", "s": quickest(lambda: python("-c", imports)[0])}
+    for dataset in options.datasets:
+        job = "run", "--protocol", "novel_nontarget", "--dataset", dataset, "--seeds", options.seeds
+        job += ("--methods", ",".join(options.methods)) if options.methods else ()
+        one, out = bench(*job, "--jobs", 1, "--out", fresh()), fresh()
+        yield {"command": f"main job on {dataset}, --jobs 1", "s": one}
+        two = bench(*job, "--jobs", 2, "--out", out)
+        yield {"command": "the same, --jobs 2", "s": two, "times as fast": one / two}
+        yield {"command": "the same, cached", "s": bench(*job, "--out", out)}
+        yield {"command": "bench report", "s": bench("report", out)}
+
+
+def scaling():
+    """From a CSV file to scores, on a dataset's rows drawn again with a little noise."""
+    dataset, rng = load(options.datasets[0]), np.random.default_rng(0)
+    table = dataset.features.assign(kind=np.asarray(dataset.classes))
+    numeric = table.select_dtypes("number").columns
+    roles = "--normal", ",".join(dataset.normal), "--target", ",".join(dataset.targets)
+    for rows in (25_000, 250_000):
+        sample, path = table.sample(rows, replace=True, random_state=0), scratch / "table.csv"
+        sample[numeric] *= rng.normal(1, 0.01, (rows, len(numeric)))
+        sample.to_csv(path, index=False, float_format="%.5g")
+        job = "run", "--protocol", "overall", "--dataset", path, "--label", "kind", *roles
+        job += ("--methods", ",".join(options.methods)) if options.methods else ()
+        seconds, printed = python(
+            "-c", PEAK_MEMORY, *job, "--seeds=1", "--jobs=1", "--out", fresh()
+        )
+        yield {
+            "rows": rows,
+            "whole command, s": seconds,
+            "largest process, MB": printed.split()[-1],
+        }
+
+
+SECTIONS = {f.__name__: f for f in (targad, fits, peers, sweeps, commands, scaling)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--datasets", nargs="+", default=["unsw-nb15-small", "nsl-kdd"])
+    parser.add_argument("--methods", nargs="+", help="for fits, commands and scaling")
+    parser.add_argument("--seeds", type=int, default=5, help="of the main job")
+    parser.add_argument("--deepod", metavar="PYTHON", help="an interpreter that has DeepOD")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for section in options.sections:
+            table = tabulate(SECTIONS[section](), "keys", tablefmt="github", floatfmt=".3g")
+            print(f"## {section}\n\n{table}\n", flush=True)
