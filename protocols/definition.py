@@ -19,6 +19,7 @@ from targbench.protocols.split import make_split
 COMPARED = ("targad", "plad", "iforest", "deepsad", "devnet", "prenet")
 """The methods of every protocol that names none."""
 
+_LEADING = tuple(name for name in METRICS if name not in ("prevalence", "lowest_class_recall"))
 _BUILT_IN = Path(__file__).with_name("definitions")
 _Text = Annotated[str, Field(min_length=1)]
 _Names = Annotated[tuple[_Text, ...], Field(min_length=1)]
@@ -61,8 +62,8 @@ class Protocol(BaseModel):
     @field_validator("metric")
     @classmethod
     def _check_metric(cls, metric: str) -> str:
-        if metric not in METRICS:
-            raise ProtocolError(unknown("metric", metric, METRICS))
+        if metric not in _LEADING:
+            raise ProtocolError(unknown("metric", metric, _LEADING))
         return metric
 
 

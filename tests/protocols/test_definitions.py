@@ -104,6 +104,7 @@ def test_a_bad_override_is_refused(with_nontargets, overrides, message):
         ("figure = 'pie'", "figure: should be 'lines'"),
         ("observe = ['loss']", "observe: should be 'convergence'"),
         ("metric = 'aupr'", "metric: unknown metric 'aupr' (did you mean 'auprc'?)"),
+        ("metric = 'prevalence'", "metric: unknown metric 'prevalence'"),
         ("grid = [1]", "grid: should be a table"),
         ("[grid]\nnovell = [1]", "grid: unknown setting 'novell' (did you mean 'novel'?)"),
         ("[grid]\nlabeled = [20, -1]", "grid: labeled must be a whole number from 1, not -1"),
