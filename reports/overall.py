@@ -126,8 +126,8 @@ class Overall:
     @property
     def _too_few(self) -> str:
         return (
-            f"{len(self.standings)} datasets are too few for any two of {len(self.rows)} entries "
-            "to differ significantly in Wilcoxon's test with Holm's correction."
+            f"{len(self.standings)} datasets are too few to tell any of {len(self.rows)} entries "
+            "apart with Wilcoxon's test and Holm's correction."
         )
 
     @property

@@ -8,7 +8,7 @@ from targbench.reports import standing_figures
 from targbench.reports.alerts import alerts_table
 from targbench.reports.boards import METHOD
 from targbench.reports.charts.styles import Style, styles_for
-from targbench.reports.comparable import Run, distinct
+from targbench.reports.comparable import TUNED, Run, distinct
 from targbench.reports.document import Block, Choice, Heading, Paragraph, Table
 from targbench.reports.metrics import METRICS
 from targbench.reports.overall import Overall
@@ -51,7 +51,10 @@ class Page:
         boards = [board for study in self.studies for board in study.boards]
         sweeps = (board.rows for board in boards if board.row_axis != METHOD)
         settings = {row: Style(i) for rows in sweeps for i, row in enumerate(rows)}
-        return settings | styles_for(distinct(self.runs, "entry"))
+        # A tuned entry never shares a figure with its default, so it can look the same.
+        names = {entry: entry.replace(TUNED, "") for entry in distinct(self.runs, "entry")}
+        looks = styles_for(names.values())
+        return settings | {entry: looks[name] for entry, name in names.items()}
 
     def blocks(self) -> list[Block]:
         details, styles = self.results.details, self.styles
@@ -95,6 +98,8 @@ class Page:
         return blocks
 
     def _time(self, standing: Standing) -> list[Block]:
+        if len(standing.ranked) < 2:
+            return []
         return [standing_figures.accuracy_against_time(standing, self.styles)]
 
     def _each(self, view: Callable[[Standing], Sequence[Block]]) -> list[Block]:

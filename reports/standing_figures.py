@@ -54,7 +54,7 @@ def precision_recall(standing: Standing, styles: Styles, details: Details) -> li
     caption = f"Precision at each recall of the targets: {standing.basis}."
     caption += f" The best {MOST_CURVES} are drawn." * (len(standing.ranked) > MOST_CURVES)
     title, x = f"Precision and recall: {standing.board.title}", linear("recall", [0, 1])
-    return [lines(title, caption, x, "precision", series)] if series else []
+    return [lines(title, caption, x, "precision", series, y_covers=(0, 1))] if series else []
 
 
 def alert_shares(standing: Standing) -> Figure:

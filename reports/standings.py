@@ -90,8 +90,6 @@ class Standing:
     @property
     def lead(self) -> str:
         """The leader's margin over the runner-up, in words."""
-        if len(self.ranked) < 2:
-            return ""
         leader, second, *_ = self.ranked
         gap = abs(self.ranked[leader].mean - self.ranked[second].mean)
         if gap < ROUNDING:
@@ -113,7 +111,7 @@ class Standing:
         if not self.ranked:
             return []
         leader, *others = self.ranked
-        score = f"{self.metric.title} {cells.spread(self.ranked[leader]).text}"
+        score = f"{self.metric.title} {self.ranked[leader].mean:.3f}"
         times = f"One fit takes {cells.seconds(self.fit_seconds(leader)).text}"
         if not others:
             lead, sentences = f"{leader} reaches {score}.", [f"{times}."]
@@ -197,8 +195,8 @@ def leaders_table(standings: list[Standing]) -> Table:
         rows.append(
             [
                 Cell(standing.board.title),
-                Cell(leader if standing.best else f"{leader} (of those with all runs)"),
-                Cell(standing.lead),
+                Cell(f"{leader} (of those with all runs)" if standing.unranked else leader),
+                Cell(standing.lead if others else "no rival"),
                 Cell(cells.listed(level, 3) if level else "none" * bool(others)),
                 Cell(f"{standing.metric.title} {score.text}", score.value),
                 cells.seconds(standing.fit_seconds(leader)),

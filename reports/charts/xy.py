@@ -21,7 +21,14 @@ class Series:
     points: Mapping[float, Summary]
 
 
-def lines(title: str, caption: str, x: Axis, y_title: str, series: Sequence[Series]) -> Figure:
+def lines(
+    title: str,
+    caption: str,
+    x: Axis,
+    y_title: str,
+    series: Sequence[Series],
+    y_covers: Sequence[float] = (),
+) -> Figure:
     """Each series' means, in a band of one standard deviation."""
     banded = len(series) <= MOST_BANDS
     every = [point for one in series for point in one.points.values()]
@@ -32,7 +39,8 @@ def lines(title: str, caption: str, x: Axis, y_title: str, series: Sequence[Seri
     def edge(point: Summary, side: int) -> float:
         return min(ceiling, max(floor, point.mean + side * banded * (point.std or 0.0)))
 
-    x, y, shapes = _frame(x, linear(y_title, (edge(p, side) for p in every for side in (-1, 1))))
+    edges = (edge(point, side) for point in every for side in (-1, 1))
+    x, y, shapes = _frame(x, linear(y_title, [*y_covers, *edges]))
     for one in series if banded else ():
         lower, upper = (
             [(x(at), y(edge(point, side))) for at, point in one.points.items()] for side in (-1, 1)

@@ -9,8 +9,9 @@ from targbench.reports.document import Cell, Document, Heading, Paragraph, Table
 
 WIDTH = 100
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
-# An underscore inside a word is no markup, and escaping it would only clutter names.
-MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+# An underscore inside a word is no markup, nor are brackets without a link's "(" or ":" after them.
+# Escaped brackets would be read as mathematics in notebooks.
+MARKUP = re.compile(r"[\\`*<>|&~$#]|(?<=\])[(:]|(?<![^\W_])_|_(?![^\W_])")
 LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?=\s)")
 
 

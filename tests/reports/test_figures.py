@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
 from PIL import Image
 
 from targbench.reports import Results, figures, render, save_figures
@@ -84,6 +85,12 @@ def test_methods_keep_their_look_and_differ_without_colour():
     assert many["devnet"] == styles_for(["devnet", "other"])["devnet"]
     in_grey = {(s.dash, str([shape.points for shape in s.marker(0, 0)])) for s in many.values()}
     assert len(in_grey) == 25
+
+
+def test_a_tuned_entry_keeps_its_methods_colour(make):
+    figure = titled(make({"devnet+tuned": 0.5}, figure="bars"), "AUPRC: ")
+    [bar] = figure.axes[0].patches
+    assert to_hex(bar.get_facecolor()) == styles_for(["devnet"])["devnet"].color
 
 
 def test_files_are_pdf_and_png_and_stay_in_their_folder(make, tmp_path):
