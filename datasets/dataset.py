@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+Kind = Literal["number", "boolean", "date", "category"]
+
 
 class DataError(ValueError):
     """A source cannot be used. The message names the cause and the way out."""
@@ -27,7 +29,7 @@ class Quotas:
 class Reading:
     """How a user's column was understood, so that a later file is understood alike."""
 
-    kind: Literal["number", "boolean", "date", "category"]
+    kind: Kind
     decimal: str = ""
     """The decimal mark, where the file shows which it is."""
     unit: str = ""

@@ -78,7 +78,9 @@ def _read(path: Path) -> bytes | None:
     for candidate in (path, path.with_name(f"{path.name}.gz")):
         if candidate.is_file():
             try:
-                return _gunzipped(candidate.read_bytes())
+                if content := _gunzipped(candidate.read_bytes()):
+                    return content
+                raise EOFError("it is empty")
             except (OSError, EOFError, zlib.error) as error:
                 raise DataError(
                     f"Cannot read {candidate} ({error}). Replace it, or delete it to have it "

@@ -19,8 +19,8 @@ def _build(name: str, *, sha256: str) -> Dataset:
 
     copy = fetch(PublishedFile(f"odds/{name}.mat", sha256, (Download(f"{_GOAD}/data/{name}.mat"),)))
     try:
-        arrays = matlab.loadmat(io.BytesIO(copy.content))
-    except (matlab.MatReadError, OSError) as error:
+        arrays = matlab.loadmat(io.BytesIO(copy.content))  # type: ignore[arg-type]
+    except (matlab.MatReadError, IndexError, OSError) as error:
         raise ValueError(error) from error
     return assemble(
         name,

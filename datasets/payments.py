@@ -21,7 +21,8 @@ _TRAITS = (
 )
 
 # Rows, and shifts of traits in standard deviations within a trade.
-_TRADES = {
+_Kinds = Mapping[str, tuple[int, Mapping[str, float]]]
+_TRADES: _Kinds = {
     "grocery": (2700, {"volume": 1.0, "ticket": -1.0, "loyalty": 1.5, "remote": -1.5}),
     "restaurant": (2200, {"volume": 0.5, "night": 1.0, "bursts": 1.0, "coupons": 1.0}),
     "online shop": (1800, {"remote": 2.5, "refunds": 1.5, "loyalty": -1.0, "age": -0.5}),
@@ -29,12 +30,12 @@ _TRADES = {
     "wholesale": (700, {"volume": -1.0, "ticket": 2.5, "spread": 1.0, "loyalty": 1.0}),
     "games": (500, {"night": 2.0, "round": 2.0, "remote": 2.5, "ticket": -0.5}),
 }
-_TARGETS = {
+_TARGETS: _Kinds = {
     "fraud": (380, {"disputes": 2.5, "age": -2, "loyalty": -1.5, "payout": 2, "failures": 1.5}),
     "gambling recharge": (370, {"night": 2.5, "round": 2.5, "loyalty": 1.5, "remote": 2}),
     "money laundering": (360, {"ticket": 2, "spread": -2, "payout": 2.5, "shared": 2}),
 }
-_NONTARGETS = {
+_NONTARGETS: _Kinds = {
     "click farming": (520, {"volume": 3.5, "ticket": -3, "bursts": 4, "shared": 3.5, "remote": 2}),
     "cash-out": (480, {"credit": 5, "ticket": 3, "round": 3, "payout": 3, "volume": -2}),
     "coupon abuse": (450, {"coupons": 5, "refunds": 3.5, "age": -2.5, "shared": 3, "loyalty": -2}),
@@ -50,7 +51,7 @@ def _build(name: str) -> Dataset:
     # NumPy promises the same stream in every release for RandomState alone.
     random = np.random.RandomState(2024)
     sizes = np.array([rows for rows, _ in _TRADES.values()])
-    kinds = {"normal": (int(sizes.sum()), {}), **_TARGETS, **_NONTARGETS}
+    kinds: _Kinds = {"normal": (int(sizes.sum()), {}), **_TARGETS, **_NONTARGETS}
     counts = [rows for rows, _ in kinds.values()]
     kind = random.permutation(np.repeat(np.arange(len(kinds)), counts))
     trade = random.choice(len(sizes), len(kind), p=sizes / sizes.sum())

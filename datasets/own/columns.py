@@ -1,17 +1,19 @@
 """Decides what each column holds, and converts it. A cell that does not fit is never guessed."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
-from targbench.datasets.dataset import DataError, Reading
+from targbench.datasets.dataset import DataError, Kind, Reading
 from targbench.datasets.own import dates, numerals
 from targbench.datasets.own.cells import as_text
 
 _SAMPLE = 1000
+# By NumPy's letter for a kind of dtype.
+_TYPED: Mapping[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
 _BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 # Missing among numbers and dates only: `None` and `NA` are ordinary categories.
 _MISSING = (
@@ -24,12 +26,16 @@ class StrayCell(DataError):
     def __init__(self, text: pd.Series, stray: pd.Series, problem: str) -> None:
         row, others = stray.idxmax(), int(stray.sum()) - 1
         more = f" (and {others:,} more)" if others else ""
-        super().__init__(f"Column {text.name!r}, row {row}{more}: {text[row][:60]!r} {problem}.")
+        super().__init__(
+            f"Column {text.name!r}, row {row}{more}: {text[stray].iloc[0][:60]!r} {problem}."
+        )
 
 
 def infer_readings(cells: pd.DataFrame, known: Mapping[str, Reading]) -> dict[str, Reading]:
     """What is `known` of a column from an earlier file stands, but for its decimal mark."""
-    samples = {name: _sample(cells[name]) for name in cells.columns if not _is_typed(cells[name])}
+    samples = {
+        name: _sample(cells[name]) for name in cells.columns if cells[name].dtype.kind not in _TYPED
+    }
     readings = {
         name: known.get(name) or _infer(cells[name], samples.get(name)) for name in cells.columns
     }
@@ -50,12 +56,8 @@ def convert(cells: pd.Series, reading: Reading) -> tuple[pd.Series, Reading]:
     """A float64 or categorical column, and the reading with any date format filled in."""
     if reading.kind == "category":
         return _categories(cells), reading
-    if types.is_datetime64_any_dtype(cells):
-        values = dates.parse(cells, dates.ISO)
-    elif types.is_timedelta64_dtype(cells):
-        values = cells.dt.total_seconds()
-    elif _is_typed(cells):
-        values = pd.Series(cells.to_numpy(np.float64, na_value=np.nan), cells.index)
+    if _TYPED.get(cells.dtype.kind) == reading.kind:
+        values = _from_typed(cells)
     elif reading.kind == "date":
         values, form = _dates(_present(cells), reading.date_format)
         reading = replace(reading, date_format=form)
@@ -70,8 +72,12 @@ def convert(cells: pd.Series, reading: Reading) -> tuple[pd.Series, Reading]:
     return (values.mask(infinite) if infinite.any() else values), reading
 
 
-def _is_typed(cells: pd.Series) -> bool:
-    return cells.dtype.kind in "biufmM"
+def _from_typed(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind == "M":
+        return dates.parse(cells, dates.ISO)
+    if cells.dtype.kind == "m":
+        return cells.dt.total_seconds()
+    return pd.Series(cells.to_numpy(np.float64, na_value=np.nan), cells.index, copy=True)
 
 
 def _present(cells: pd.Series) -> pd.Series:
@@ -80,21 +86,23 @@ def _present(cells: pd.Series) -> pd.Series:
 
 
 def _sample(cells: pd.Series) -> pd.Series:
-    sample = _present(cells.iloc[:: max(1, len(cells) // _SAMPLE)])
-    if len(sample) < _SAMPLE // 10 < _SAMPLE < len(cells):
-        text = _present(cells)
-        return text.iloc[:: max(1, len(text) // _SAMPLE)]
-    return sample
+    sample = _present(_spread(cells))
+    return as_text(_spread(_present(cells))) if len(sample) < _SAMPLE / 10 < len(cells) else sample
+
+
+def _spread(cells: pd.Series) -> pd.Series:
+    # Rebuilt in one piece, since Arrow compiles a pattern anew for each piece of an array.
+    return pd.Series(cells.iloc[:: max(1, len(cells) // _SAMPLE)].to_numpy(), dtype=object)
 
 
 def _infer(cells: pd.Series, sample: pd.Series | None) -> Reading:
     if sample is None:
-        return Reading("date" if cells.dtype.kind == "M" else "number")
+        return Reading(_TYPED[cells.dtype.kind])
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return Reading("category")
-    if sample.empty:
+    if numerals.parse_plain(sample, ".") is not None:
         return Reading("number")
-    if all(word.lower() in _BOOLEANS for word in sample):
+    if sample.str.lower().isin(_BOOLEANS).all():
         everywhere = _present(cells).str.lower().isin(_BOOLEANS).all()
         return Reading("boolean" if everywhere else "category")
     if dates.look_like_dates(sample).mean() >= 0.5:
@@ -108,28 +116,22 @@ def _infer(cells: pd.Series, sample: pd.Series | None) -> Reading:
 
 def _categories(cells: pd.Series) -> pd.Series:
     codes, distinct = as_text(cells).factorize()
-    merged = pd.Categorical(distinct.astype("str").str.normalize("NFC"))
+    merged = pd.Categorical([unicodedata.normalize("NFC", value) for value in distinct])
     return pd.Series(merged.take(codes, allow_fill=True), cells.index)
 
 
 def _numbers(cells: pd.Series, reading: Reading) -> pd.Series:
-    mark = reading.decimal or "."
-    if not reading.decimal and _has_marks(cells):
+    cells, mark = cells.astype("str"), reading.decimal or "."
+    if not reading.decimal and any(cells.str.contains(m, regex=False).any() for m in ".,"):
         text = _present(cells)
         problem = "may have a decimal or a thousands mark. Save the column without thousands marks"
         _refuse(text, numerals.ambiguous(text, reading.unit), problem)
-    if not types.is_object_dtype(cells) and types.is_string_dtype(cells):
-        plain = numerals.parse_plain(cells, mark)
-        if plain is not None:
-            return pd.Series(plain, cells.index, copy=False)
+    if (plain := numerals.parse_plain(cells, mark)) is not None:
+        return pd.Series(plain, cells.index, copy=False)
     text = _present(cells)
     values = numerals.parse(text, mark, reading.unit)
     _refuse(text, values.isna(), "is not a number like the others. Correct or empty the cell")
     return values
-
-
-def _has_marks(cells: pd.Series) -> bool:
-    return bool(cells.astype("str").str.contains("[.,]").any())
 
 
 def _dates(text: pd.Series, known: str) -> tuple[pd.Series, str]:

@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from targbench.datasets.dataset import DataError
 from targbench.datasets.own.header import SEARCHED_ROWS, Header, find_header
-from targbench.datasets.own.limits import check_size
+from targbench.datasets.own.limits import check_memory, check_size
 
 _SEPARATORS = "\t;|,"
 _HEAD_BYTES = 1 << 20
@@ -40,6 +40,7 @@ def read_delimited(path: Path, expected: Sequence[str], *, gzipped: bool) -> pd.
     header = layouts[separator]
     rows = [row for row in _rows(head, separator)[header.position + 1 :] if "".join(row).strip()]
     check_size(math.ceil(len(rows) / share), len(header.names))
+    check_memory(int(2 * len(head) / share), "The file's cells")
     if not rows and share == 1:
         return pd.DataFrame(columns=header.names)
 
@@ -94,7 +95,7 @@ def _parse(stream: pa.NativeFile, separator: str, header: Header, names: list[st
         return "skip"
 
     schema = pa.schema((str(position), pa.string()) for position in range(len(names)))
-    batches, count = [], 0
+    batches, count = [], -1 - header.position
     try:
         for batch in pyarrow.csv.open_csv(
             stream,
@@ -112,9 +113,8 @@ def _parse(stream: pa.NativeFile, separator: str, header: Header, names: list[st
             ),
         ):
             batches.append(batch)
-            check_size(
-                count := count + len(batch) - (0 if count else header.position + 1), len(names)
-            )
+            count += len(batch)
+            check_size(count, len(names))
     except pa.ArrowInvalid as error:
         if not ragged:
             raise

@@ -25,7 +25,8 @@ class Labels:
 
 
 def read_labels(cells: pd.Series, roles: Roles) -> Labels:
-    codes, spellings = as_text(cells).factorize()
+    codes, distinct = as_text(cells).factorize()
+    spellings = list(distinct)
     if (missing := codes < 0).any():
         raise DataError(
             f"Row {cells.index[missing.argmax()]} has no label in column {cells.name!r} "
@@ -42,7 +43,8 @@ def read_labels(cells: pd.Series, roles: Roles) -> Labels:
     for position in np.argsort(-np.bincount(codes), kind="stable"):
         names.setdefault(folded(spellings[position]), tidy(spellings[position]))
     names = dict(sorted(names.items()))
-    classes = pd.Categorical([names[folded(spelling)] for spelling in spellings]).take(codes)
+    spelled: pd.Categorical = pd.Categorical([names[folded(word)] for word in spellings])
+    classes = spelled.take(codes)
 
     normal = _chosen(roles.normal, names, "--normal")
     targets = _chosen(roles.target, names, "--target")

@@ -20,7 +20,10 @@ _CODES = 10
 # The share of a role's entropy that numbering must explain to count as a leak.
 _EXPLAINED = 0.1
 _SCREENED_ROWS = 20_000
+# Longer than the cycle of an hour, a minute or a day of the month.
+_SHORTEST_COUNT = 60
 _IDENTIFIER = re.compile(r"(?i:(?:^|[\W_])(?:id|index|row|key|no|nr|number))$|[a-z]I[Dd]$")
+_TIME = re.compile(r"(?i)(?:^|[\W_])(?:time|date|datetime|timestamp|ts)$")
 
 
 def find_leaks(
@@ -42,21 +45,23 @@ def find_leaks(
             _explains(column, side[classes]) for side in sides
         ):
             leaks[name] = (
-                "follows the order of the rows, which are sorted by class"
-                if readings[name].kind == "date"
+                "runs with the rows, which come in blocks of classes"
+                if is_time(name, readings[name])
                 else "is an identifier or row counter that follows the classes"
             )
     return leaks
 
 
+def is_time(name: str, reading: Reading) -> bool:
+    return reading.kind == "date" or (reading.kind == "number" and bool(_TIME.search(name)))
+
+
 def is_counter(column: pd.Series) -> bool:
     """Consecutive whole numbers, in the file's order or shuffled."""
-    if not _is_whole(column) or len(column) < 50:
+    if not _is_whole(column) or not column.max() - column.min() >= _SHORTEST_COUNT:
         return False
     values = column.to_numpy()
-    return any(
-        (np.abs(np.diff(v)) == 1).mean() > 0.9 and np.ptp(v) > 40 for v in (values, np.sort(values))
-    )
+    return any((np.diff(order) == 1).mean() > 0.9 for order in (values, np.sort(values)))
 
 
 def _is_whole(column: pd.Series) -> bool:
@@ -66,13 +71,14 @@ def _is_whole(column: pd.Series) -> bool:
 
 
 def _numbers_rows(name: str, column: pd.Series, reading: Reading) -> bool:
-    if reading.kind != "date" and not _is_whole(column):
+    timed = is_time(name, reading)
+    if not timed and not _is_whole(column):
         return False
     values = column.dropna().to_numpy()
     steps = np.diff(values)
     ordered = len(steps) > 0 and min((steps < 0).mean(), (steps > 0).mean()) < 0.01
-    if reading.kind == "date":
-        return bool(ordered)
+    if timed and ordered:
+        return True
     distinct = np.count_nonzero(np.diff(np.sort(values))) + 1
     named = _IDENTIFIER.search(name) is not None
     return bool(2 * distinct > len(column) and (ordered or named)) or is_counter(column)

@@ -14,7 +14,7 @@ from targbench.datasets.names import find_column, quoted, unknown
 from targbench.datasets.own.cells import Source, as_text, read_cells
 from targbench.datasets.own.columns import StrayCell, convert, infer_readings
 from targbench.datasets.own.labels import read_labels
-from targbench.datasets.own.leaks import find_leaks, is_counter
+from targbench.datasets.own.leaks import find_leaks, is_counter, is_time
 from targbench.datasets.own.roles import Roles
 
 _FEW_CATEGORIES = 20
@@ -33,12 +33,12 @@ def from_table(source: Source, roles: Roles, name: str | None = None) -> Dataset
     if clash := [c for c in keep if c in (label, *drop)] + [c for c in (time, group) if c == label]:
         raise DataError(f"Column {clash[0]!r} is given two roles that conflict. Choose one.")
     labels = read_labels(cells[label], roles)
-    times = None if time is None else _times(cells[time])
+    times = None if time is None else _times(cells[time].infer_objects())
     groups = None if group is None else _groups(cells[group])
 
     reasons = {time: "--time", group: "--group"} | dict.fromkeys(drop, "--drop")
     dropped = {c: why for c, why in reasons.items() if c is not None and c not in (label, *keep)}
-    cells = cells.drop(columns=[label, *dropped])
+    cells = cells.drop(columns=[label, *dropped]).infer_objects()
     features, readings = _features(cells, keep)
     dropped |= {c: why for c in features if c not in keep and (why := _useless(features[c]))}
     leaks = find_leaks({c: features[c] for c in features if c not in dropped}, readings, labels)
@@ -86,7 +86,7 @@ def read_new(source: Source, like: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]
             f"The file to score lacks {quoted(absent)}; it has {quoted(original.columns)}. Add "
             f"what is missing, or train without it: {_option('--drop', absent)}."
         )
-    cells = original[list(found.values())].set_axis(list(known), axis="columns")
+    cells = original[list(found.values())].set_axis(list(known), axis="columns").infer_objects()
     readings = infer_readings(cells, known)
     features = pd.DataFrame({name: convert(cells[name], readings[name])[0] for name in known})
     return original.reset_index(drop=True), features.reset_index(drop=True)
@@ -143,7 +143,7 @@ def _refuse_leaks(
 ) -> None:
     if leaks:
         causes = "; ".join(f"column {name!r} {reason}" for name, reason in leaks.items())
-        dated = [name for name in leaks if readings[name].kind == "date"]
+        dated = [name for name in leaks if is_time(name, readings[name])]
         by_time = f" To split by time, pass {_option('--time', dated[:1])}." if dated else ""
         raise DataError(
             f"Results would be inflated: {causes}. Pass {_option('--drop', [*drop, *leaks])}, or "
