@@ -37,9 +37,12 @@ CARD = Card(
         "k is 5, as in the authors' code. `k=elbow` is the paper's rule, over 1 to 10.",
         "Rows are reshuffled for each epoch, and a cluster smaller than a batch is trained; the "
         "authors' code does neither.",
-        "At the published rates a small table learns nothing in 30 epochs, so epochs lengthen "
-        "until the classifier gets `min_updates` and the autoencoders together a fifth of that. "
-        "At the paper's sizes this changes nothing.",
+        "At the published rates a small table learns nothing in 30 epochs. Under about 21,000 "
+        "unlabelled rows, epochs lengthen until the classifier gets `min_updates` (the "
+        "autoencoders together at least a fifth of that), and the classifier's rate rises by the "
+        "same factor, up to threefold, which equals the paper's 14,000 updates. The longer epochs "
+        "alone left AUPRC near 0.1 on `ann-thyroid`'s validation rows, against 0.6 with both. "
+        "`min_updates=0` turns both off.",
         "With one target class the ED strategy is undefined, and is left out.",
     ),
     unverified=("The paper does not define MSP; here it is the largest target probability.",),
@@ -209,7 +212,9 @@ class TargAD(DeepDetector):
         """Stage 2 for estimators that differ only in the lambdas. Each draws as it would alone."""
         A, N, L, labels, m = pseudo_labels(run.y, clusters, errors, self.alpha)
         weights = candidate_weights(errors[A]).expand(len(stack), -1)
-        steps = max(len(N) // NORMALS, -(-self.min_updates // self.epochs), 1)
+        shortfall = self.min_updates / (self.epochs * max(len(run.unlabeled) // NORMALS, 1))
+        steps = -(-self.min_updates // self.epochs) if shortfall > 1 else max(len(N) // NORMALS, 1)
+        lr = self.lr * min(max(shortfall, 1), 3)  # 5,000 updates then go as far as the paper's.
 
         # A batch is rows of N, of L, then of A. Their shares in Eq. 8, by (model, 1, row):
         known = min(NORMALS, len(N)) + LABELED
@@ -226,7 +231,7 @@ class TargAD(DeepDetector):
             estimator.net_, estimator.m_, estimator.device_ = classifier(), m, run.device
         with run.own_random_state():
             net.take(classifier(), 0)
-            optimizer = Adam(net, self.lr, weight_decay=1e-6)
+            optimizer = Adam(net, lr, weight_decay=1e-6)
             for epoch in range(1, self.epochs + 1):
                 picks, loss = drawn(A, CANDIDATES, steps), 0.0
                 parts = N[shuffled(N, NORMALS, steps)], L[drawn(L, LABELED, steps)], A[picks]

@@ -1,6 +1,6 @@
 """TargAD on torch's stock parts: float32, `nn.Sequential`, `torch.optim.Adam`, autograd.
 
-The same networks, epochs and batches as `targad`, so the ratio of their times is that of equal work.
+It has the networks, epochs and batches of `targad`, so their times are those of equal work.
 """
 
 from itertools import pairwise
