@@ -12,7 +12,7 @@ from targbench.errors import UsageError
 from targbench.pool import WorkerLost, wait
 from targbench.ray_session import joined_ray, private_ray
 from targbench.versions import package_version
-from targbench.worker import Worker
+from targbench.worker import Worker, claim_process
 
 _WORKERS_PER_GPU = 4  # One small network leaves a GPU mostly idle.
 _CLUSTER_ATTEMPTS = 3  # A lost node and a method that kills its process look alike at first.
@@ -81,6 +81,7 @@ class ActorPool:
 class _Actor(Worker):
     def __init__(self, home: str | None, driver_version: str | None) -> None:
         super().__init__()
+        claim_process()
         if home is not None:
             os.environ["HOME"] = home  # A private Ray started under a temporary one.
         if driver_version not in (None, package_version()):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from targbench.experiment import Columns, Execution, Experiment, Names, Source, listed
+from targbench.experiment import Columns, Execution, Experiment, NamedTable, Names, Source, listed
 from targbench.history import load_folders
 from targbench.reports import Results
 
@@ -16,7 +16,7 @@ Paths = str | Path | Iterable[str | Path]
 
 def run(
     protocol: str | Path,
-    dataset: "Source | Sequence[Source]" = (),
+    dataset: "Source | Sequence[Source] | Mapping[str, str | Path | pd.DataFrame]" = (),
     *,
     methods: Names = None,
     seeds: int | None = None,
@@ -39,12 +39,14 @@ def run(
 ) -> pd.DataFrame:
     """Do what `bench run` does, and return this call's runs with the columns of runs.csv.
 
-    The arguments are the command's options. `dataset` may also be a DataFrame, and `set` maps a
-    name to a value or a list of values. Bad input raises a ValueError; a run that fails raises
-    nothing and has its `status` and `reason`.
+    The arguments are the command's options. `dataset` may also be a DataFrame, or a mapping of
+    names to tables. `set` maps a name to a value or a list of values. Bad input raises a
+    ValueError; a run that fails raises nothing and has its `status` and `reason`.
     """
     from targbench.runner import run_experiments
 
+    if isinstance(dataset, Mapping):
+        dataset = [NamedTable(name, table) for name, table in dataset.items()]
     experiment = Experiment(
         protocol=protocol,
         datasets=_several(dataset),

@@ -24,8 +24,9 @@ def serve(calls: int, lifeline: int) -> None:
         ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
     faulthandler.enable()
 
-    from targbench.worker import Worker
+    from targbench.worker import Worker, claim_process
 
+    claim_process()
     worker, connection = Worker(), Connection(calls)
     with suppress(EOFError, ConnectionError):
         while True:

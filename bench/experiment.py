@@ -14,10 +14,16 @@ from targbench.errors import UsageError
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | Path | pd.DataFrame"
+Source: TypeAlias = "str | Path | pd.DataFrame | NamedTable"
 Names: TypeAlias = str | float | Iterable[str | float] | None
 
 MAX_RUNS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class NamedTable:
+    name: str
+    table: "str | Path | pd.DataFrame"
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,8 @@ class Experiment:
 
     def command(self) -> str:
         """The command that repeats it."""
-        sources = (str(s) if isinstance(s, str | Path) else "DATAFRAME" for s in self.datasets)
+        tables = (s.table if isinstance(s, NamedTable) else s for s in self.datasets)
+        sources = (table if isinstance(table, str | Path) else "DATAFRAME" for table in tables)
         options = [
             ("--protocol", self.protocol),
             *(("--dataset", source) for source in sources),

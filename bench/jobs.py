@@ -68,7 +68,7 @@ def _add(
         seed=entry.seed,
         method=method.name,
         method_version=method.version,
-        pickled_method=plan.pickled[method.name],
+        packed_method=plan.packed[method.name],
         observe=cell.observe,
         fits=fits,
         tuned_trials=cell.trials,

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from targbench import methods as registry
@@ -16,6 +15,7 @@ from targbench.experiment import Experiment, require_within_limit, split_rule
 from targbench.manifest import TUNED, Entry, Manifest
 from targbench.methods import Method
 from targbench.protocols import Protocol, Setting, SplitSpec, load_protocol, missing_hook
+from targbench.shipping import pack
 from targbench.sources import open_datasets
 from targbench.versions import pipeline_version, tuning_version
 
@@ -91,14 +91,14 @@ class Plan:
     experiment: Experiment
     manifest: Manifest
     runs: Sequence[tuple[Cell, Entry]]
-    pickled: Mapping[str, bytes]
+    packed: Mapping[str, bytes]
     """Each method, ready to travel to a worker."""
 
 
 def make_plan(experiment: Experiment) -> Plan:
     protocol = load_protocol(experiment.protocol)
     methods = _methods(experiment, protocol)
-    seeds = range(experiment.seeds or protocol.seeds)
+    seeds = experiment.seeds or protocol.seeds
     datasets = open_datasets(experiment.datasets or protocol.datasets, experiment.columns)
     settings = [
         (dataset, setting)
@@ -108,19 +108,19 @@ def make_plan(experiment: Experiment) -> Plan:
         )
     ]
     fits_each = 2 + experiment.tune if experiment.tune else 1
-    require_within_limit(len(settings) * len(methods) * len(seeds) * fits_each)
+    require_within_limit(len(settings) * len(methods) * seeds * fits_each)
     runs = [
         (cell, cell.entry(seed))
         for dataset, setting in settings
         for cell in _cells(experiment, protocol, dataset, setting, methods)
-        for seed in seeds
+        for seed in range(seeds)
     ]
     presentation = {
         name: getattr(protocol, name) for name in ("title", "description", "figure", "metric")
     }
     entries = tuple(entry for _, entry in runs)
     manifest = Manifest(protocol.name, presentation, experiment.command(), entries)
-    return Plan(experiment, manifest, runs, {method.name: _pickled(method) for method in methods})
+    return Plan(experiment, manifest, runs, {method.name: pack(method) for method in methods})
 
 
 def _methods(experiment: Experiment, protocol: Protocol) -> list[Method]:
@@ -154,13 +154,3 @@ def _cells(
             fixed = setting.parameters.get(method.name, {})
             parameters = method.resolve(fixed, experiment.device)
             yield Cell(dataset, setting.label, spec, method, fixed, parameters, observe, trials)
-
-
-def _pickled(method: Method) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps(method))
-    except Exception as error:
-        raise UsageError(
-            f"{method.name} cannot be sent to a worker ({error}). Its class refers to a global "
-            "such as an open file or a lock: create that inside `fit`."
-        ) from error

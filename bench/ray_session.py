@@ -30,6 +30,14 @@ _SWITCHES = {
     "RAY_ENABLE_AUTO_CONNECT": "0",  # Or a call outside a session would make a plain start.
 }
 _LONGEST_FOLDER = 39  # Bytes. Ray's socket names start with it, and the system limits those.
+# Tidies up after kill -9, when its input closes unwritten. Ray's two agents exit by themselves,
+# but without that line in the log they first spend a minute trying to report a crash.
+_JANITOR = """
+read -r _ && exit
+echo "Raylet received SIGTERM" >> "$0/session_latest/logs/raylet.out"
+sleep 5
+rm -rf -- "$0"
+"""
 
 
 @contextmanager
@@ -92,11 +100,12 @@ def private_home() -> Iterator[Path]:
     # Ray probes the metadata addresses only if this file is missing.
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     # Ray would make a token itself, but announces that on the terminal.
-    (folder / ".ray").mkdir()
-    (folder / ".ray" / "auth_token").write_text(secrets.token_hex(32))
-    # After kill -9 the pipe closes unwritten; Ray's processes have ended before the folder goes.
+    token = folder / ".ray" / "auth_token"
+    token.parent.mkdir(mode=0o700)
+    token.touch(mode=0o600)
+    token.write_text(secrets.token_hex(32))
     janitor = subprocess.Popen(
-        ["sh", "-c", 'read -r _ || { sleep 3; rm -rf -- "$0"; }', folder],
+        ["sh", "-c", _JANITOR, folder],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -7,7 +7,7 @@ from targbench import datasets
 from targbench.console import say
 from targbench.datasets import Dataset
 from targbench.errors import UsageError
-from targbench.experiment import Columns, Source
+from targbench.experiment import Columns, NamedTable, Source
 
 
 def open_datasets(sources: Sequence[Source], columns: Columns) -> list[Dataset]:
@@ -20,7 +20,10 @@ def open_datasets(sources: Sequence[Source], columns: Columns) -> list[Dataset]:
     for source in sources:
         dataset = _own(source, columns) if is_own(source) else datasets.load(str(source))
         if opened.setdefault(dataset.name, dataset).fingerprint != dataset.fingerprint:
-            raise UsageError(f"Two datasets are called {dataset.name!r}. Rename one of the files.")
+            raise UsageError(
+                f"Two datasets are called {dataset.name!r}. Rename a file, or from Python give "
+                "dataset={name: table, ...}."
+            )
     return list(opened.values())
 
 
@@ -33,6 +36,9 @@ def is_own(source: Source) -> bool:
 
 
 def _own(source: Source, columns: Columns) -> Dataset:
+    name = None
+    if isinstance(source, NamedTable):
+        name, source = source.name, source.table
     table = Path(source).expanduser() if isinstance(source, str | Path) else source
     if isinstance(table, Path) and not table.exists():
         raise UsageError(
@@ -45,6 +51,6 @@ def _own(source: Source, columns: Columns) -> Dataset:
             "--target C,D (the classes that matter). All other classes are non-targets."
         )
     roles = datasets.Roles(**vars(columns))
-    dataset = datasets.from_table(table, roles)
+    dataset = datasets.from_table(table, roles, name)
     say(datasets.describe(dataset))
     return dataset

@@ -28,8 +28,8 @@ class Task:
     seed: int
     method: str
     method_version: str
-    pickled_method: bytes = field(repr=False)
-    """Unpickled by the worker's own code, so that a failing import fails this task alone."""
+    packed_method: bytes = field(repr=False)
+    """Unpacked by the worker's own code, so that a failing import fails this task alone."""
     observe: frozenset[str]
     fits: tuple[Fit, ...]
     trial: bool = False

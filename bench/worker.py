@@ -1,7 +1,6 @@
 """What runs in a worker's process: it holds one table and the latest encodings of its splits."""
 
 import os
-import pickle
 import sys
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -15,6 +14,7 @@ from targbench.measure import Prepared, measure
 from targbench.methods import Method
 from targbench.protocols import Infeasible, encode, make_split
 from targbench.record import Record
+from targbench.shipping import unpack
 from targbench.task import Task
 
 ONE_THREAD = dict.fromkeys(
@@ -28,6 +28,13 @@ def search_path() -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
 
 
+def claim_process() -> None:
+    """Make this process a worker's."""
+    os.environ.update(ONE_THREAD)
+    os.dup2(2, 1)  # A method's prints, from C code too, must not land among the tables.
+    sys.stdout = sys.stderr
+
+
 class Worker:
     """Nothing that a method does escapes from here as an exception: it becomes a failed record."""
 
@@ -35,9 +42,6 @@ class Worker:
     _next: tuple[Task, Method, Prepared]
 
     def __init__(self) -> None:
-        os.environ.update(ONE_THREAD)
-        os.dup2(2, 1)  # A method's prints, from C code too, must not land among the tables.
-        sys.stdout = sys.stderr
         self._splits: OrderedDict[Hashable, Prepared] = OrderedDict()
 
     def ready(self) -> None:
@@ -53,7 +57,7 @@ class Worker:
             prepared = self._prepared(task)
             if (task.trial or task.tuned_trials) and "target" not in prepared.arrays.role_val:
                 return task.unfinished("skipped", "tuning needs targets among the validation rows")
-            self._next = task, pickle.loads(task.pickled_method), prepared
+            self._next = task, unpack(task.packed_method), prepared
         except Infeasible as error:
             return task.unfinished("skipped", str(error))
         except BaseException as error:
