@@ -34,9 +34,8 @@ def assemble(
         features = features[kept]
     if isinstance(features, pd.DataFrame):
         source_rows = features.index.to_numpy(np.int64)
-        features = features.reset_index(drop=True)
-        for column in features:
-            features[column] = _canonical(features[column])
+        columns = {name: _canonical(column) for name, column in features.items()}
+        features = pd.DataFrame(columns, copy=False)
     else:
         source_rows = np.flatnonzero(kept)
     dataset = Dataset(
@@ -55,10 +54,10 @@ def assemble(
     return replace(dataset, fingerprint=_fingerprint(dataset))
 
 
-def _canonical(column: pd.Series) -> pd.Series:
+def _canonical(column: pd.Series) -> NDArray[np.float64] | pd.Categorical:
     if pd.api.types.is_numeric_dtype(column):
-        return column.astype(np.float64)
-    return pd.Series(_sorted(pd.Categorical(column)))
+        return column.to_numpy(np.float64)
+    return _sorted(pd.Categorical(column))
 
 
 def _sorted(values: pd.Categorical) -> pd.Categorical:

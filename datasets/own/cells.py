@@ -7,8 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from targbench.datasets.dataset import DataError
 from targbench.datasets.names import quoted, tidy
@@ -40,8 +43,16 @@ def as_text(cells: pd.Series) -> pd.Series:
         # Arrow writes 3.0 as 3, as a CSV file would have it.
         words = pa.array(cells, from_pandas=True).cast(pa.string())
         cells = pd.Series(words, cells.index, dtype="str", name=cells.name)
-    text = cells.astype("str").str.strip()
+    try:
+        text = cells.astype("str").str.strip()
+    except UnicodeDecodeError:  # Binary cells, such as hashes.
+        text = cells.map(str, na_action="ignore").astype("str")
     return text.mask(text == "")
+
+
+def matches(text: pd.Series, pattern: str) -> NDArray[np.bool_]:
+    """Whole cells, by Arrow: pandas hands most patterns to Python's engine, cell by cell."""
+    return np.asarray(pc.match_substring_regex(pa.array(text), f"^(?:{pattern})$"), dtype=bool)
 
 
 def _read_file(path: Path, expected: Sequence[str]) -> pd.DataFrame:
@@ -83,27 +94,31 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _read_workbook(path: Path, expected: Sequence[str]) -> pd.DataFrame:
-    """Reads the first sheet that has an expected column, or else the widest."""
+    """Reads the widest sheet that has an expected column."""
     from python_calamine import CalamineError
 
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_memory(4 * sum(part.file_size for part in archive.infolist()), "The sheets")
-    tables = []
+    tables = {}
     try:
         with path.open("rb") as file, pd.ExcelFile(file, engine="calamine") as workbook:
             for name in workbook.sheet_names:
                 sheet = pd.read_excel(workbook, name, header=None, dtype=object, na_filter=False)
                 top = sheet.head(SEARCHED_ROWS).map(str).to_numpy().tolist()
                 if header := find_header(top, expected):
-                    tables.append((header, _numbered(sheet)))
-                    if header.rank[0]:
-                        break
+                    tables[str(name)] = (header, _numbered(sheet))
     except CalamineError as error:
         raise _unreadable(path, error) from error
     if not tables:
         return pd.DataFrame()
-    header, sheet = max(tables, key=lambda table: table[0].rank)
+    header, sheet = max(tables.values(), key=lambda table: table[0].rank)
+    alike = [name for name, (other, _) in tables.items() if other.names == header.names]
+    if len(alike) > 1:
+        raise DataError(
+            f"The sheets {quoted(alike)} of {path} have the same columns. Join them into one, "
+            "or save the one that you mean by itself."
+        )
     check_size(*sheet.shape)
     rows = sheet.iloc[header.position + 1 :].set_axis(header.names, axis="columns")
     return rows.mask(rows == "")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from targbench.datasets.dataset import DataError, Kind, Reading
 from targbench.datasets.own import dates, numerals
@@ -23,22 +24,18 @@ _MISSING = (
 
 
 class StrayCell(DataError):
-    def __init__(self, text: pd.Series, stray: pd.Series, problem: str) -> None:
-        row, others = stray.idxmax(), int(stray.sum()) - 1
+    def __init__(self, text: pd.Series, problem: str) -> None:
+        row, others = text.index[0], len(text) - 1
         more = f" (and {others:,} more)" if others else ""
-        super().__init__(
-            f"Column {text.name!r}, row {row}{more}: {text[stray].iloc[0][:60]!r} {problem}."
-        )
+        super().__init__(f"Column {text.name!r}, row {row}{more}: {text.iloc[0][:60]!r} {problem}.")
 
 
-def infer_readings(cells: pd.DataFrame, known: Mapping[str, Reading]) -> dict[str, Reading]:
+def infer_readings(
+    cells: Mapping[str, pd.Series], known: Mapping[str, Reading]
+) -> dict[str, Reading]:
     """What is `known` of a column from an earlier file stands, but for its decimal mark."""
-    samples = {
-        name: _sample(cells[name]) for name in cells.columns if cells[name].dtype.kind not in _TYPED
-    }
-    readings = {
-        name: known.get(name) or _infer(cells[name], samples.get(name)) for name in cells.columns
-    }
+    samples = {name: _sample(cells[name]) for name in cells if cells[name].dtype.kind not in _TYPED}
+    readings = {name: known.get(name) or _infer(cells[name], samples.get(name)) for name in cells}
     marks = {
         name: numerals.decimal_mark(sample, readings[name].unit)
         for name, sample in samples.items()
@@ -76,7 +73,7 @@ def _from_typed(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind == "M":
         return dates.parse(cells, dates.ISO)
     if cells.dtype.kind == "m":
-        return cells.dt.total_seconds()
+        return pd.Series(cells.dt.total_seconds(), dtype=np.float64)
     return pd.Series(cells.to_numpy(np.float64, na_value=np.nan), cells.index, copy=True)
 
 
@@ -86,13 +83,17 @@ def _present(cells: pd.Series) -> pd.Series:
 
 
 def _sample(cells: pd.Series) -> pd.Series:
-    sample = _present(_spread(cells))
-    return as_text(_spread(_present(cells))) if len(sample) < _SAMPLE / 10 < len(cells) else sample
+    """Values from all over the column, even if it is mostly empty."""
+    sample = _spread(cells)
+    if numerals.parse_plain(sample, ".") is None:
+        sample = _present(sample)
+    return _spread(_present(cells)) if len(sample) < _SAMPLE / 10 < len(cells) else sample
 
 
 def _spread(cells: pd.Series) -> pd.Series:
-    # Rebuilt in one piece, since Arrow compiles a pattern anew for each piece of an array.
-    return pd.Series(cells.iloc[:: max(1, len(cells) // _SAMPLE)].to_numpy(), dtype=object)
+    picked = cells.iloc[:: max(1, len(cells) // _SAMPLE)].dropna()
+    # In one piece, since Arrow compiles a pattern anew for each piece of an array.
+    return pd.Series([str(cell) for cell in picked.to_numpy()], dtype="str")
 
 
 def _infer(cells: pd.Series, sample: pd.Series | None) -> Reading:
@@ -145,6 +146,6 @@ def _dates(text: pd.Series, known: str) -> tuple[pd.Series, str]:
     return values, form
 
 
-def _refuse(text: pd.Series, stray: pd.Series, problem: str) -> None:
+def _refuse(text: pd.Series, stray: pd.Series | NDArray[np.bool_], problem: str) -> None:
     if stray.any():
-        raise StrayCell(text, stray, problem)
+        raise StrayCell(text[stray], problem)

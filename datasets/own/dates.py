@@ -1,6 +1,10 @@
 """Dates and times become seconds since 1970. Day and month are never guessed."""
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
+from targbench.datasets.own.cells import matches
 
 ISO = "ISO8601"
 _DAYS = (
@@ -16,8 +20,8 @@ _DATE = (
 )
 
 
-def look_like_dates(text: pd.Series) -> pd.Series:
-    return text.str.fullmatch(_DATE)
+def look_like_dates(text: pd.Series) -> NDArray[np.bool_]:
+    return matches(text, _DATE)
 
 
 def best_formats(text: pd.Series) -> list[str]:
@@ -34,5 +38,7 @@ def best_formats(text: pd.Series) -> list[str]:
 
 def parse(values: pd.Series, form: str) -> pd.Series:
     """NaN where a value does not fit. A time without a zone counts as UTC."""
+    if values.dtype.kind != "M":
+        values = values.str.removesuffix(" UTC")
     moments = pd.to_datetime(values, format=form, utc=True, errors="coerce").dt.as_unit("us")
     return (moments - pd.Timestamp(0, tz="UTC").as_unit("us")).dt.total_seconds()

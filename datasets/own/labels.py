@@ -29,7 +29,7 @@ def read_labels(cells: pd.Series, roles: Roles) -> Labels:
     spellings = list(distinct)
     if (missing := codes < 0).any():
         raise DataError(
-            f"Row {cells.index[missing.argmax()]} has no label in column {cells.name!r} "
+            f"Row {cells.index[missing][0]} has no label in column {cells.name!r} "
             f"({missing.sum():,} in all). Remove such rows, or give them a class: rows of unknown "
             "class can share one that is passed as --normal."
         )
@@ -43,8 +43,8 @@ def read_labels(cells: pd.Series, roles: Roles) -> Labels:
     for position in np.argsort(-np.bincount(codes), kind="stable"):
         names.setdefault(folded(spellings[position]), tidy(spellings[position]))
     names = dict(sorted(names.items()))
-    spelled: pd.Categorical = pd.Categorical([names[folded(word)] for word in spellings])
-    classes = spelled.take(codes)
+    spelled = np.array([names[folded(word)] for word in spellings], dtype=object)
+    classes = pd.Categorical(spelled).take(codes)
 
     normal = _chosen(roles.normal, names, "--normal")
     targets = _chosen(roles.target, names, "--target")

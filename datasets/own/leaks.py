@@ -67,7 +67,8 @@ def is_counter(column: pd.Series) -> bool:
 def _is_whole(column: pd.Series) -> bool:
     if column.dtype != np.float64:
         return False
-    return all(not (part % 1 > 0).any() for part in (column.iloc[:100], column))
+    values = column.to_numpy()
+    return all(not (part % 1 > 0).any() for part in (values[:100], values))
 
 
 def _numbers_rows(name: str, column: pd.Series, reading: Reading) -> bool:

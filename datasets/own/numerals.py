@@ -9,11 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from targbench.datasets.own.cells import matches
+
 _SPACE = "[ '\u00a0\u202f\u2019]"
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GROUPS = r"[1-9]\d{0,2}(?:%s\d{3})+"
+_LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}"
 _UNSIGNED = {
-    ".": rf"(?:(?:\d+|{_GROUPS % ','}|{_GROUPS % _SPACE})(?:\.\d*)?|\.\d+){_EXPONENT}",
+    ".": rf"(?:(?:\d+|{_GROUPS % ','}|{_LAKHS}|{_GROUPS % _SPACE})(?:\.\d*)?|\.\d+){_EXPONENT}",
     ",": rf"(?:(?:\d+|{_GROUPS % '[.]'}|{_GROUPS % _SPACE})(?:,\d+)?|,\d+){_EXPONENT}",
 }
 _SIGN = "[+\u2212-]?"
@@ -27,17 +30,17 @@ _QUANTITY = (
 _IP_ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}"
 
 
-def look_numeric(text: pd.Series) -> pd.Series:
+def look_numeric(text: pd.Series) -> NDArray[np.bool_]:
     """True also of forms that are not read, such as `(5)`, so that they never become categories."""
-    return text.str.fullmatch(_QUANTITY) & ~text.str.fullmatch(_IP_ADDRESS)
+    return matches(text, _QUANTITY.replace(r"\d", r"\p{Nd}")) & ~matches(text, _IP_ADDRESS)
 
 
 def unit_of(sample: pd.Series) -> str:
     """The unit or currency that most of the values carry."""
-    if not sample.str.contains(r"[^\d.,eE+-]").any():
+    if matches(sample, r"[\d.,+-]+").all():
         return ""
-    matches = filter(None, map(re.compile(_QUANTITY).fullmatch, sample))
-    units = pd.Series([match["before"] or match["after"] or "" for match in matches], dtype="str")
+    found = filter(None, map(re.compile(_QUANTITY).fullmatch, sample))
+    units = pd.Series([match["before"] or match["after"] or "" for match in found], dtype="str")
     return str(units.mode()[0]).strip() if len(units) else ""
 
 
@@ -48,12 +51,12 @@ def decimal_mark(sample: pd.Series, unit: str) -> str:
     return "." if votes > 0 else "," if votes < 0 else ""
 
 
-def ambiguous(text: pd.Series, unit: str) -> pd.Series:
+def ambiguous(text: pd.Series, unit: str) -> NDArray[np.bool_]:
     """The values that depend on a decimal mark which nothing in the file proves."""
     text = _bare(text, unit)
     # Points are taken as decimal, except in a mix like 900 and 1.800, which suggests thousands.
-    suspect = text.str.fullmatch(r"-?[1-9]\d\d").any()
-    return text.str.fullmatch(rf"{_SIGN}[1-9]\d?\d?[{'.,' if suspect else ','}]\d\d\d")
+    suspect = matches(text, r"-?[1-9]\d\d").any()
+    return matches(text, rf"{_SIGN}[1-9]\d?\d?[{'.,' if suspect else ','}]\d\d\d")
 
 
 def parse_plain(cells: pd.Series, mark: str) -> NDArray[np.float64] | None:
@@ -74,13 +77,10 @@ def parse_plain(cells: pd.Series, mark: str) -> NDArray[np.float64] | None:
 def parse(text: pd.Series, mark: str, unit: str) -> pd.Series:
     """NaN where a value is no number."""
     bare = _bare(text, unit)
-    digits = bare.where(_fits(bare, mark)).str.replace(
-        f"{_SPACE}|[{',' if mark == '.' else '.'}]", "", regex=True
-    )
+    thousands = "," if mark == "." else "[.]"
+    digits = bare.where(_fits(bare, mark)).str.replace(f"{_SPACE}|{thousands}", "", regex=True)
     digits = digits.str.replace(",", ".").str.replace("\u2212", "-")
-    numbers = pd.Series(
-        np.asarray(pa.array(digits, from_pandas=True).cast(pa.float64())), text.index
-    )
+    numbers = pd.Series(np.asarray(pa.array(digits).cast(pa.float64())), text.index)
     return numbers.mask(text.str.endswith("%"), numbers / 100)
 
 
@@ -88,5 +88,5 @@ def _bare(text: pd.Series, unit: str) -> pd.Series:
     return text.str.replace(unit, "", n=1).str.strip() if unit else text
 
 
-def _fits(text: pd.Series, mark: str) -> pd.Series:
-    return text.str.fullmatch(_SIGN + _UNSIGNED[mark])
+def _fits(text: pd.Series, mark: str) -> NDArray[np.bool_]:
+    return matches(text, _SIGN + _UNSIGNED[mark])

@@ -22,8 +22,8 @@ _FEW_CATEGORIES = 20
 
 def from_table(source: Source, roles: Roles, name: str | None = None) -> Dataset:
     """A CSV, TSV, Parquet or xlsx file, or a DataFrame, as a dataset. Leaks are refused."""
-    cells = read_cells(source, [str(roles.label)])
-    columns = list(cells.columns)
+    cells = _by_column(read_cells(source, [str(roles.label)]))
+    columns = list(cells)
     label, time, group = (
         None if given is None else _column(given, columns)
         for given in (roles.label, roles.time, roles.group)
@@ -33,12 +33,12 @@ def from_table(source: Source, roles: Roles, name: str | None = None) -> Dataset
     if clash := [c for c in keep if c in (label, *drop)] + [c for c in (time, group) if c == label]:
         raise DataError(f"Column {clash[0]!r} is given two roles that conflict. Choose one.")
     labels = read_labels(cells[label], roles)
-    times = None if time is None else _times(cells[time].infer_objects())
+    times = None if time is None else _times(cells[time])
     groups = None if group is None else _groups(cells[group])
 
     reasons = {time: "--time", group: "--group"} | dict.fromkeys(drop, "--drop")
     dropped = {c: why for c, why in reasons.items() if c is not None and c not in (label, *keep)}
-    cells = cells.drop(columns=[label, *dropped]).infer_objects()
+    cells = {c: cells[c] for c in columns if c != label and c not in dropped}
     features, readings = _features(cells, keep)
     dropped |= {c: why for c in features if c not in keep and (why := _useless(features[c]))}
     leaks = find_leaks({c: features[c] for c in features if c not in dropped}, readings, labels)
@@ -86,10 +86,14 @@ def read_new(source: Source, like: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]
             f"The file to score lacks {quoted(absent)}; it has {quoted(original.columns)}. Add "
             f"what is missing, or train without it: {_option('--drop', absent)}."
         )
-    cells = original[list(found.values())].set_axis(list(known), axis="columns").infer_objects()
+    cells = _by_column(original[list(found.values())].set_axis(list(known), axis="columns"))
     readings = infer_readings(cells, known)
     features = pd.DataFrame({name: convert(cells[name], readings[name])[0] for name in known})
     return original.reset_index(drop=True), features.reset_index(drop=True)
+
+
+def _by_column(cells: pd.DataFrame) -> dict[str, pd.Series]:
+    return {str(name): column.infer_objects() for name, column in cells.items()}
 
 
 def _column(name: str, columns: Sequence[str]) -> str:
@@ -107,7 +111,7 @@ def _option(option: str, columns: Iterable[str]) -> str:
 
 
 def _features(
-    cells: pd.DataFrame, keep: Sequence[str]
+    cells: dict[str, pd.Series], keep: Sequence[str]
 ) -> tuple[dict[str, pd.Series], dict[str, Reading]]:
     """Empties `cells` as it goes, so that a large file's text and numbers are not both held."""
     readings = infer_readings(cells, {})
@@ -154,7 +158,7 @@ def _refuse_leaks(
 def _times(cells: pd.Series) -> NDArray[np.float64]:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = as_text(cells)
-    reading = infer_readings(cells.to_frame(), {})[str(cells.name)]
+    reading = infer_readings({"time": cells}, {})["time"]
     if reading.kind not in ("number", "date"):
         raise DataError(
             f"--time needs dates or numbers, but column {cells.name!r} holds text such as "

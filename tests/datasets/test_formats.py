@@ -79,11 +79,19 @@ def test_a_workbook_with_notes_first_and_a_title_above_the_table(table, tmp_path
     table = table.assign(day=pd.Timestamp("2024-03-01") + pd.to_timedelta(table.visits, "h"))
     table.loc[4, "amount"] = None
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
-        pd.DataFrame({"Notes": ["Exported in March"]}).to_excel(book, sheet_name="notes")
+        pd.DataFrame({"column": ["kind"], "meaning": ["the class"]}).to_excel(book, index=False)
         table.to_excel(book, sheet_name="rows", index=False, startrow=2, startcol=1)
         book.sheets["rows"]["A1"] = "Payments"
     dataset = from_table(tmp_path / "book.xlsx", ROLES)
     assert dataset.fingerprint == from_table(table, ROLES).fingerprint
+
+
+def test_rows_spread_over_sheets_are_not_silently_halved(table, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        table.head(60).to_excel(book, sheet_name="March", index=False)
+        table.tail(60).to_excel(book, sheet_name="April", index=False)
+    with pytest.raises(DataError, match="sheets 'March', 'April'"):
+        from_table(tmp_path / "book.xlsx", ROLES)
 
 
 def test_a_file_of_many_blocks_with_line_breaks_in_cells(table, write, monkeypatch):
