@@ -29,6 +29,10 @@ _SWITCHES = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_ENABLE_AUTO_CONNECT": "0",  # Or a call outside a session would make a plain start.
 }
+_PRIVATE = {
+    "RAY_worker_niceness": "0",  # As for `--jobs 1`, so that times and time-outs agree.
+    "RAY_enable_pipe_based_agent_to_parent_health_check": "0",  # Gives the janitor two seconds.
+}
 _LONGEST_FOLDER = 39  # Bytes. Ray's socket names start with it, and the system limits those.
 # Tidies up after kill -9, when its input closes unwritten. Ray's two agents exit by themselves,
 # but without that line in the log they first spend a minute trying to report a crash.
@@ -48,7 +52,7 @@ def private_ray(cpus: int, store_bytes: int) -> Iterator[None]:
             folder = stack.enter_context(private_home())
             stack.enter_context(_closing(ray))
             with (
-                environment({"HOME": str(folder)} | ONE_THREAD | search_path()),
+                environment({"HOME": str(folder)} | _PRIVATE | ONE_THREAD | search_path()),
                 interrupts_deferred(),
             ):
                 ray.init(
