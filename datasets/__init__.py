@@ -3,6 +3,7 @@
 from targbench.datasets.catalog import CATALOG, load
 from targbench.datasets.dataset import DataError, Dataset, Quotas
 from targbench.datasets.entry import Entry
+from targbench.datasets.folder import from_folder
 from targbench.datasets.own.roles import Roles
 from targbench.datasets.own.table import from_table, read_new
 from targbench.datasets.summary import describe
@@ -15,6 +16,7 @@ __all__ = [
     "Quotas",
     "Roles",
     "describe",
+    "from_folder",
     "from_table",
     "load",
     "read_new",

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from targbench.datasets import kdd, odds, payments, uci, unsw
+from targbench.datasets import images, kdd, odds, payments, uci, unsw
 from targbench.datasets.dataset import Dataset
 from targbench.datasets.entry import Entry, published_format
 from targbench.datasets.names import unknown
 
 CATALOG: Mapping[str, Entry] = {
     entry.name: entry
-    for entries in (payments.ENTRIES, unsw.ENTRIES, kdd.ENTRIES, uci.ENTRIES, odds.ENTRIES)
-    for entry in entries
+    for module in (payments, unsw, kdd, uci, odds, images)
+    for entry in module.ENTRIES
 }
 
 

@@ -1,4 +1,4 @@
-"""Finds a published file: in `$BENCH_DATA`, then in the cache, then by a checked download."""
+"""Finds a published file: in `$BENCH_DATA`, a system package, the cache or a checked download."""
 
 import gzip
 import hashlib
@@ -6,6 +6,7 @@ import os
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from targbench.datasets.dataset import DataError
 class Download:
     url: str
     sha256: str | None = None
-    """Of the bytes as served, where they are packed."""
+    """Of the bytes as served, where they are packed. `md5:...` where only that is published."""
     member: str | None = None
     """The file's name inside a zip archive."""
 
@@ -27,11 +28,15 @@ class Download:
 class PublishedFile:
     path: str
     """Under `$BENCH_DATA` or the cache, where it may also lie gzipped, as `path`.gz."""
-    sha256: str
+    sha256: str | None
     """Of the uncompressed content."""
     downloads: tuple[Download, ...]
     lines: int | None = None
     """Tells apart files whose names are often swapped, even in a copy that was saved again."""
+    installed: str = ""
+    """Where a system package puts it."""
+    recognizes: Callable[[bytes], bool] | None = None
+    """Stands in for the checksum where none is known."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +57,16 @@ def fetch(file: PublishedFile, confused_with: PublishedFile | None = None) -> Co
         if content is not None:
             differs = f"{Path(file.path).name} in $BENCH_DATA differs from the published file."
             return Copy(content, "" if _is_published(content, file) else differs)
+    content = _read(Path(file.installed)) if file.installed else None
+    if content and _is_published(content, file):
+        return Copy(content)
     content = _find(cache_folder(), file, confused_with)
     return Copy(content if content and _is_published(content, file) else _download(file))
 
 
 def _is_published(content: bytes, file: PublishedFile) -> bool:
+    if file.recognizes:
+        return file.recognizes(content)
     return hashlib.sha256(content).hexdigest() == file.sha256
 
 
@@ -106,6 +116,8 @@ def _download(file: PublishedFile) -> bytes:
                 checksum = download.sha256 or file.sha256
                 served = Path(pooch.retrieve(download.url, checksum, destination.name, scratch))
                 content = _unpacked(served, download.member)
+                if not _is_published(content, file):
+                    raise ValueError(download.url)
                 served.write_bytes(content)
                 served.replace(destination)
             return content
@@ -113,8 +125,9 @@ def _download(file: PublishedFile) -> bytes:
             cause = f"HTTP {getattr(error.response, 'status_code', 'error')}"
         except requests.RequestException:
             cause = "unreachable, or cut short"
-        except ValueError:
-            cause = "wrong checksum: another file, a web page, or cut short"
+        except (ValueError, EOFError, zlib.error, gzip.BadGzipFile):
+            fault = "checksum" if file.sha256 else "content"
+            cause = f"wrong {fault}: another file, a web page, or cut short"
         except OSError as error:
             cause = f"cannot be saved: {error.strerror}"
         member = f"{download.member} in " if download.member else ""

@@ -8,13 +8,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from targbench.datasets.dataset import Dataset
-from targbench.protocols.encoding import check_encodable
-from targbench.protocols.errors import ProtocolError
-from targbench.protocols.grid import Grid, Setting, checked_axis, expand, unknown
+from targbench.protocols.errors import ProtocolError, unknown
+from targbench.protocols.grid import Grid, Setting, checked_axis, expand
 from targbench.protocols.metrics import METRICS
 from targbench.protocols.observer import Observation
 from targbench.protocols.spec import Rule, SplitSpec, Task
-from targbench.protocols.split import make_split
+from targbench.protocols.split import check_fit, make_split
 
 COMPARED = ("targad", "plad", "iforest", "deepsad", "devnet", "prenet")
 """The methods of every protocol that names none."""
@@ -47,9 +46,12 @@ class Protocol(BaseModel):
     ) -> list[Setting]:
         """The grid's cells on this dataset. Raises `ProtocolError` if the two do not fit."""
         base = SplitSpec(self.task, rule)
-        check_encodable(dataset)
+        check_fit(dataset, self.task)
         settings = expand(self.grid, overrides or {}, base, dataset)
-        make_split(dataset, base, seed=0)  # Too few rows for any split: refuse, do not skip.
+        if self.task != "one_class_images":  # There, one small class must not stop the others.
+            make_split(dataset, base, seed=0)  # Too few rows for any split: refuse, do not skip.
+        elif len(dataset.normal) < 2:
+            raise ProtocolError(f"{dataset.name} has one class: add another, to serve as anomalies")
         return settings
 
     @field_validator("grid", mode="before")

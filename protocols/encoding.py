@@ -1,4 +1,4 @@
-"""A table becomes a float32 matrix: imputed, min-max scaled and one-hot encoded."""
+"""A table becomes a float32 matrix: imputed, scaled and one-hot encoded."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from targbench.datasets.dataset import Dataset
 from targbench.protocols.errors import ProtocolError
+from targbench.protocols.spec import Scaling
 
 MAX_BYTES = 8 * 2**30
 """The most memory that the encoded rows of one dataset may take."""
@@ -26,10 +27,11 @@ class _Scaled:
     span: float
     factor: float
     """0.5 where the span would overflow, and 0 for a column with nothing to learn from."""
+    limit: float = CLIP
     width = 1
 
     @classmethod
-    def fit(cls, column: pd.Series, rows: Selection) -> "_Scaled":
+    def fit(cls, column: pd.Series, rows: Selection, scaling: Scaling) -> "_Scaled":
         values = numbers(column)[rows]
         values = values[np.isfinite(values)]
         if not len(values):
@@ -38,13 +40,20 @@ class _Scaled:
         values.partition(middle)
         factor = 1.0 if np.isfinite(high - low) else 0.5
         span = high * factor - low * factor
-        return cls(float(values[middle]), low * factor, span or 1.0, factor)
+        median, low = float(values[middle]), low * factor
+        if scaling == "none":
+            return cls(median, 0.0, 1.0, 1.0, limit=float(np.finfo(np.float32).max))
+        if scaling == "zscore" and span:
+            unit = (values * factor - low) / span
+            low, span = low + span * float(unit.mean()), span * float(unit.std())
+        return cls(median, low, span or 1.0, factor)
 
     def write(self, column: pd.Series, rows: Selection, out: NDArray[np.float32]) -> None:
         values = numbers(column)[rows]
         values = np.where(np.isfinite(values), values, self.median)
         with np.errstate(over="ignore"):
-            out[:, 0] = ((values * self.factor - self.low) / self.span).clip(-CLIP, CLIP)
+            scaled = (values * self.factor - self.low) / self.span
+        out[:, 0] = scaled.clip(-self.limit, self.limit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +94,15 @@ class Encoder:
         return sum(coder.width for coder in self.columns.values())
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, rows: Selection = _ALL) -> "Encoder":
+    def fit(
+        cls, frame: pd.DataFrame, rows: Selection = _ALL, scaling: Scaling = "minmax"
+    ) -> "Encoder":
         """Learn from the frame, or from some of its rows without copying it."""
         return cls(
             {
-                name: (_Scaled if is_numeric(column) else _OneHot).fit(column, rows)
+                name: _Scaled.fit(column, rows, scaling)
+                if is_numeric(column)
+                else _OneHot.fit(column, rows)
                 for name, column in frame.items()
             }
         )
@@ -132,7 +145,10 @@ def check_memory(rows: int, widths: dict[Hashable, int]) -> None:
 
 def table_of(dataset: Dataset) -> pd.DataFrame:
     if not isinstance(dataset.features, pd.DataFrame):
-        raise ProtocolError(f"{dataset.name} holds images, and this protocol needs a table")
+        raise ProtocolError(
+            f"{dataset.name} holds images, and this protocol needs a table: use the protocol "
+            "one_class_images or multiclass_normal"
+        )
     return dataset.features
 
 

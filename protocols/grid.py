@@ -1,6 +1,5 @@
 """A grid of axes becomes the settings that it has on one dataset."""
 
-import difflib
 import itertools
 import math
 from collections import Counter
@@ -10,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from targbench.datasets.catalog import CATALOG
 from targbench.datasets.dataset import Dataset
-from targbench.protocols.errors import ProtocolError
-from targbench.protocols.spec import AXES, SplitSpec
+from targbench.protocols.errors import ProtocolError, unknown
+from targbench.protocols.spec import AXES, AXES_OF, SplitSpec
 
 MAX_SETTINGS = 200_000
 
@@ -49,6 +49,14 @@ def checked_axis(name: str, values: Sequence[Any], known: Iterable[str] = ()) ->
 
 def expand(grid: Grid, overrides: Grid, base: SplitSpec, dataset: Dataset) -> list[Setting]:
     """Every combination, the last axis varying fastest. An override replaces or adds an axis."""
+    own = AXES_OF[base.task]
+    if foreign := [name for name in (*grid, *overrides) if name in AXES and name not in own]:
+        raise ProtocolError(
+            f"{foreign[0]} is no setting of the task {base.task}: "
+            f"use {', '.join(own)}{' or ' * bool(own)}METHOD.PARAMETER"
+        )
+    if base.task == "one_class_images":
+        grid = {"normal_class": _trainable_classes(dataset), **grid}
     axes = {
         name: _fitted(
             name,
@@ -77,12 +85,13 @@ def expand(grid: Grid, overrides: Grid, base: SplitSpec, dataset: Dataset) -> li
     return settings
 
 
-def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
-    """The start of a message that lists the valid names and the nearest."""
-    names = list(valid)
-    nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.5)
-    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
-    return f"unknown {kind} {name!r}{hint}: use one of {', '.join(names)}"
+def _trainable_classes(dataset: Dataset) -> list[int] | list[str]:
+    """The built-in sets' classes go by their published numbers, and a folder's by their names."""
+    official = dataset.official_test
+    present = set((dataset.classes if official is None else dataset.classes[~official]).unique())
+    names = [name for name in dataset.normal if name in present]
+    numbered = dataset.name in CATALOG and not any(map(str.isdigit, dataset.normal))
+    return [dataset.normal.index(name) for name in names] if numbered else names
 
 
 def _fitted(name: str, values: tuple[Any, ...], dataset: Dataset, shorten: bool) -> tuple[Any, ...]:

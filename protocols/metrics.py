@@ -71,6 +71,18 @@ def class_recall(scores: Floats, target: Flags, classes: NDArray[np.str_]) -> di
     return {str(name): float(chance[names == name].mean()) for name in np.unique(names)}
 
 
+def lenient_f1(scores: Floats, target: Flags) -> float:
+    """As in DROCC's released code. Chance is about 0.615 and the ceiling 0.77: never rank by it.
+
+    The first rows of each kind form a balanced set, the top fifth is flagged, and normal rows are
+    the positive class.
+    """
+    size = int(min(target.sum(), (~target).sum()))
+    balanced = np.concatenate([scores[~target][:size], scores[target][:size]])
+    passed = 1 - _alert_chance(balanced, math.ceil((2 * size - 1) / 5))
+    return float(2 * passed[:size].sum() / (size + passed.sum()))
+
+
 def threshold_counts(
     scores: Floats, target: Flags
 ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:

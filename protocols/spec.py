@@ -1,19 +1,27 @@
 """What a split should be like, apart from its dataset and its seed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Literal, get_args
 
 from targbench.datasets.dataset import Dataset
-from targbench.protocols.errors import Infeasible, ProtocolError
+from targbench.protocols.errors import Infeasible, ProtocolError, unknown
 
-Task = Literal["targets"]
+Task = Literal["targets", "one_class", "one_class_images", "multiclass_normal"]
 Rule = Literal["leakfree", "paper"]
+Scaling = Literal["minmax", "zscore", "none"]
 
 LABELED = 100
 CONTAMINATION = 0.05
-AXES = ("labeled", "contamination", "novel", "m")
+AXES_OF: Mapping[Task, tuple[str, ...]] = {
+    "targets": ("labeled", "contamination", "novel", "m"),
+    "one_class": ("scaling",),
+    "one_class_images": ("normal_class",),
+    "multiclass_normal": (),
+}
 """The fields that a grid may vary."""
+AXES = tuple(name for names in AXES_OF.values() for name in names)
 
 
 @dataclass(frozen=True)
@@ -30,10 +38,14 @@ class SplitSpec:
     """How many non-target types are withheld from training and validation."""
     m: int | None = None
     """How many anomaly classes are targets."""
+    scaling: Scaling = "minmax"
+    """Of a table's numeric columns."""
+    normal_class: str | int | None = None
+    """The class of images to train on: its name, or else its position from 0."""
 
     def __post_init__(self) -> None:
-        for name, valid in (("task", get_args(Task)), ("rule", get_args(Rule))):
-            if (value := getattr(self, name)) not in valid:
+        for name, kind in (("task", Task), ("rule", Rule), ("scaling", Scaling)):
+            if (value := getattr(self, name)) not in (valid := get_args(kind)):
                 raise ProtocolError(f"unknown split {name} {value!r}: use {' or '.join(valid)}")
         for name, least in (("labeled", 1), ("novel", 0), ("m", 1)):
             value = getattr(self, name)
@@ -49,6 +61,10 @@ class SplitSpec:
 
     def resolved(self, dataset: Dataset) -> "SplitSpec":
         """The canonical form: two specs that ask the same of this dataset resolve alike."""
+        if self.task == "one_class_images":
+            return replace(self, normal_class=self.normal(dataset)[0])
+        if self.task != "targets":
+            return self
         spec = self
         if set(self.targets(dataset)) == set(dataset.targets):
             spec = replace(spec, m=None)
@@ -57,6 +73,18 @@ class SplitSpec:
         if dataset.quotas and self.contamination is None:
             spec = replace(spec, contamination=CONTAMINATION)
         return spec
+
+    def normal(self, dataset: Dataset) -> tuple[str, ...]:
+        """The classes that count as normal."""
+        if self.task != "one_class_images":
+            return dataset.normal
+        classes = {str(place): name for place, name in enumerate(dataset.normal)}
+        classes |= {name: name for name in dataset.normal}
+        if (wanted := str(self.normal_class)) not in classes:
+            raise ProtocolError(
+                f"{unknown('normal_class', wanted, dataset.normal)}, or a position from 0"
+            )
+        return (classes[wanted],)
 
     def targets(self, dataset: Dataset) -> tuple[str, ...]:
         """The target classes, in the order of their labels 1..m."""

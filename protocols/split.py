@@ -1,17 +1,22 @@
 """The rows that one setting trains, validates and tests on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from targbench.datasets.dataset import Dataset
-from targbench.protocols.errors import Infeasible
+from targbench.protocols.encoding import check_encodable
+from targbench.protocols.errors import Infeasible, ProtocolError
+from targbench.protocols.one_class import divide, pairs_to_blend
 from targbench.protocols.partition import Partition, Rows, partition, rows_by_class
-from targbench.protocols.spec import SplitSpec
+from targbench.protocols.spec import Scaling, SplitSpec, Task
 from targbench.protocols.training_set import hidden_anomalies, labeled_targets
 from targbench.protocols.twins import twins
+
+BLEND = "mean of two"
+"""The class of the anomalies that `multiclass_normal` makes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +30,31 @@ class Split:
     test: Rows
     targets: tuple[str, ...]
     summary: dict[str, Any]
+    scaling: Scaling = "minmax"
+    blends: Rows = field(default_factory=lambda: np.empty((0, 2), np.intp))
+    """Pairs of images, whose means follow the test rows as anomalies."""
+
+
+def check_fit(dataset: Dataset, task: Task) -> None:
+    """Refuse a dataset of the wrong kind for the task, or too large for it."""
+    if task in ("targets", "one_class"):
+        check_encodable(dataset)
+    elif not isinstance(dataset.features, np.ndarray):
+        raise ProtocolError(
+            f"{dataset.name} is a table, and this protocol needs images: use the protocol "
+            "one_class, or a dataset of images"
+        )
+    if task == "one_class" and dataset.time is not None:
+        raise ProtocolError(
+            "one_class tests on all anomalies, so it cannot keep to --time: leave that out and "
+            "--drop the column, or use the protocol overall"
+        )
 
 
 def make_split(dataset: Dataset, spec: SplitSpec, seed: int) -> Split:
     """The same split for the same arguments. Raises `Infeasible` if the rows do not suffice."""
-    return _TASKS[spec.task](dataset, spec.resolved(dataset), seed)
+    split = _targets_split if spec.task == "targets" else _one_class_split
+    return split(dataset, spec.resolved(dataset), seed)
 
 
 def deployment_split(dataset: Dataset, seed: int) -> Split:
@@ -67,7 +92,20 @@ def _targets_split(dataset: Dataset, spec: SplitSpec, seed: int) -> Split:
     return _assemble(dataset, parts, labeled, [normal, *hidden], val)
 
 
-_TASKS = {"targets": _targets_split}
+def _one_class_split(dataset: Dataset, spec: SplitSpec, seed: int) -> Split:
+    """Every class that is not normal is a target."""
+    check_fit(dataset, spec.task)
+    parts, normal = divide(dataset, spec, seed), spec.normal(dataset)
+    train, test, none = parts.train, parts.test, parts.test[:0]
+    targets = tuple(name for name in dataset.classes.categories if name not in normal)
+    summary = _summary(dataset, targets, none, train, none, test)
+    summary |= {"left_out": parts.left_out, "paired": not parts.fixed}
+    split = Split(train, np.zeros(len(train), np.int64), none, test, targets, summary, spec.scaling)
+    if spec.task != "multiclass_normal":
+        return split
+    summary["counts"]["test"][BLEND] = len(test)
+    summary |= {"n_test": 2 * len(test), "prevalence": 0.5}
+    return replace(split, blends=pairs_to_blend(test))
 
 
 def _withheld(dataset: Dataset, targets: tuple[str, ...], novel: int) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """Which rows must stay together. Computed once for each dataset."""
 
+import hashlib
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from targbench.datasets.dataset import Dataset
-from targbench.protocols.encoding import is_numeric, numbers, table_of
+from targbench.protocols.encoding import is_numeric, numbers
 from targbench.protocols.spec import Rule
 
 Ids = NDArray[np.intp]
@@ -20,10 +21,7 @@ def twins(dataset: Dataset) -> Ids:
     """A number for each row, from 0, shared by rows with identical raw features."""
     if dataset not in _TWINS:
         # A 64-bit hash: a collision would only keep two different rows in one part.
-        state = np.zeros(len(dataset.classes), dtype=np.uint64)
-        for _, column in table_of(dataset).items():
-            state = pd.util.hash_array(state + pd.util.hash_array(_bits(column)))
-        _TWINS[dataset] = pd.factorize(state)[0]
+        _TWINS[dataset] = pd.factorize(_hashes(dataset.features))[0]
     return _TWINS[dataset]
 
 
@@ -43,6 +41,16 @@ def units(dataset: Dataset, rule: Rule) -> Ids:
     if dataset not in _LINKED:
         _LINKED[dataset] = _components(*found)
     return _LINKED[dataset]
+
+
+def _hashes(features: pd.DataFrame | NDArray[np.uint8]) -> NDArray[np.uint64]:
+    if not isinstance(features, pd.DataFrame):
+        digests = (hashlib.sha256(image.tobytes()).digest()[:8] for image in features)
+        return np.frombuffer(b"".join(digests), np.uint64)
+    state = np.zeros(len(features), dtype=np.uint64)
+    for _, column in features.items():
+        state = pd.util.hash_array(state + pd.util.hash_array(_bits(column)))
+    return state
 
 
 def _bits(column: pd.Series) -> NDArray[np.uint64]:

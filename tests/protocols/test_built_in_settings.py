@@ -10,7 +10,8 @@ real = pytest.mark.skipif("BENCH_DATA" not in os.environ, reason="needs BENCH_DA
 
 def check_every_setting(dataset, rule, seed):
     quotas = dataset.quotas
-    specs = {cell.split for name in names() for cell in load_protocol(name).settings(dataset, rule)}
+    protocols = [one for one in map(load_protocol, names()) if one.task == "targets"]
+    specs = {cell.split for one in protocols for cell in one.settings(dataset, rule)}
     assert len(specs) >= 13
     for spec in specs:
         split = make_split(dataset, spec, seed)
