@@ -15,11 +15,15 @@ COLUMNS = (
     *("protocol", "dataset", "setting", "method", "seed", "status", "auprc", "auroc"),
     *("fit_seconds", "score_seconds", "prevalence", "precision_at_k", "nontarget_at_k"),
     *("normal_at_k", "precision_at_1pct", "recall_at_1pct", "nontarget_at_1pct", "normal_at_1pct"),
+    "lowest_class_recall",
     *("val_auprc", "reason", "split", "overlap", "n_train", "n_labeled", "n_test", "contamination"),
     *("caveat", "method_note", "paired", "tuned_trials", "tuning_labels", "precision", "device"),
     *("parameters", "data_key", "split_key", "method_version", "hardware", "libraries", "key"),
 )
 _COUNTS = ("n_train", "n_labeled", "n_test", "tuned_trials", "tuning_labels")
+_PLACE = ("split", "dataset", "setting", "method", "seed")
+EXCLUDED = "excluded"
+_OUTDATED = "made with an earlier version of the data, code or parameters: repeat its command"
 
 Placed = tuple[Manifest, Entry]
 
@@ -37,15 +41,24 @@ def load_folders(folders: Sequence[Path]) -> Results:
 
 
 def results_of(store: Store, manifests: Sequence[Manifest]) -> Results:
-    """The finished runs of these experiments, which come latest first."""
-    rows, details, shown = [], {}, {}
-    for manifest, entry in _ordered(current(manifests), manifests):
-        if record := store.record(entry.key):
+    """The finished runs of these experiments, which come latest first.
+
+    An outdated run keeps its place with the status "excluded", and none of its numbers.
+    """
+    kept, rows, details, shown = _current(manifests), [], {}, {}
+    everything = {_place(m, e): (m, e) for m in reversed(manifests) for e in m.entries} | kept
+    for manifest, entry in _ordered(list(everything.values()), manifests):
+        if not (record := store.record(entry.key)):
+            continue
+        row = {"protocol": manifest.protocol, **{name: getattr(entry, name) for name in _PLACE}}
+        if _place(manifest, entry) in kept:
             named = {name: value for name, value in vars(entry).items() if name in COLUMNS}
-            outcome = {"status": record.status, "reason": record.reason}
-            rows.append({**record.columns, "protocol": manifest.protocol, **named, **outcome})
+            row |= {**record.columns, **named, "status": record.status, "reason": record.reason}
             details[entry.key] = record.details
-            shown[manifest.created] = manifest
+        else:
+            row |= {"status": EXCLUDED, "reason": _OUTDATED}
+        rows.append(row)
+        shown[manifest.created] = manifest
     used = [shown[created] for created in sorted(shown)]
     return Results(
         _frame(rows),
@@ -55,27 +68,27 @@ def results_of(store: Store, manifests: Sequence[Manifest]) -> Results:
     )
 
 
-def current(manifests: Sequence[Manifest]) -> list[Placed]:
-    """The latest entry for each run, less those that a newer version of anything has outdated."""
+def outdated(older: Sequence[Manifest], new: Sequence[Manifest]) -> list[Entry]:
+    """Entries that `new` outdates, with no new one in their place."""
+    after = _current([*new, *older])
+    return [entry for place, (_, entry) in _current(older).items() if place not in after]
+
+
+def _current(manifests: Sequence[Manifest]) -> dict[Hashable, Placed]:
+    """The latest entry for each place, less those that a newer version of anything outdates."""
     latest: dict[Hashable, Hashable] = {}
     kept: dict[Hashable, Placed] = {}
     for manifest in manifests:
         for entry in manifest.entries:
-            versions = list(_versions(manifest.protocol, entry))
+            versions = _versions(manifest.protocol, entry)
             agreeing = [latest.setdefault(thing, version) == version for thing, version in versions]
             if all(agreeing):
-                kept.setdefault((versions[-1][0], entry.seed), (manifest, entry))
-    return list(kept.values())
+                kept.setdefault(_place(manifest, entry), (manifest, entry))
+    return kept
 
 
-def outdated(older: Sequence[Manifest], new: Sequence[Manifest]) -> list[Entry]:
-    """Entries that leave the reports when `new` joins, with no new one in their place."""
-
-    def places(placed: list[Placed]) -> dict[Hashable, Entry]:
-        return {(m.protocol, e.split, e.dataset, e.setting, e.method, e.seed): e for m, e in placed}
-
-    after = places(current([*new, *older]))
-    return [entry for place, entry in places(current(older)).items() if place not in after]
+def _place(manifest: Manifest, entry: Entry) -> Hashable:
+    return (manifest.protocol, *(getattr(entry, name) for name in _PLACE))
 
 
 def _versions(protocol: str, entry: Entry) -> Iterator[tuple[Hashable, Hashable]]:

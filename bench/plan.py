@@ -1,6 +1,6 @@
 """An experiment, checked and spelt out as runs. Every refusal comes before any training."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -95,11 +95,16 @@ class Plan:
     """Each method, ready to travel to a worker."""
 
 
-def make_plan(experiment: Experiment) -> Plan:
+def make_plans(experiments: Sequence[Experiment]) -> list[Plan]:
+    known: dict[Hashable, Dataset] = {}
+    return [_plan(experiment, known) for experiment in experiments]
+
+
+def _plan(experiment: Experiment, known: dict[Hashable, Dataset]) -> Plan:
     protocol = load_protocol(experiment.protocol)
     methods = _methods(experiment, protocol)
     seeds = experiment.seeds or protocol.seeds
-    datasets = open_datasets(experiment.datasets or protocol.datasets, experiment.columns)
+    datasets = open_datasets(experiment.datasets or protocol.datasets, experiment.columns, known)
     settings = [
         (dataset, setting)
         for dataset in datasets

@@ -59,4 +59,7 @@ def _sizes(dataset: Dataset, spec: SplitSpec, seed: int) -> str:
         summary = make_split(dataset, spec, seed).summary
     except Infeasible as error:
         return f"skipped, as {error}"
-    return ", ".join(f"{summary[f'n_{part}']:,} {title}" for part, title in _PARTS.items())
+    sizes = [f"{summary[f'n_{part}']:,} {title}" for part, title in _PARTS.items()]
+    if left_out := summary.get("left_out"):
+        sizes.append(f"{left_out:,} left out (their twin or group is in an earlier part)")
+    return ", ".join(sizes)

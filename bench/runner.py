@@ -10,7 +10,7 @@ from targbench.experiment import Execution, Experiment, require_device
 from targbench.history import outdated, results_of
 from targbench.jobs import Work, find_work
 from targbench.manifest import Manifest
-from targbench.plan import Plan, make_plan
+from targbench.plan import Plan, make_plans
 from targbench.pool import Pool
 from targbench.preview import dry_run, outline
 from targbench.process import ProcessPool
@@ -58,7 +58,7 @@ def _prepare(
     store = Store(out)
     for experiment in experiments:
         require_device(experiment.device, here=execution.address is None)
-    plans = [make_plan(experiment) for experiment in experiments]
+    plans = make_plans(experiments)
     return store, plans, find_work(plans, store)
 
 

@@ -1,6 +1,6 @@
 """What `--dataset` names: a built-in dataset, or the user's own table."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 from targbench import datasets
@@ -10,7 +10,11 @@ from targbench.errors import UsageError
 from targbench.experiment import Columns, NamedTable, Source
 
 
-def open_datasets(sources: Sequence[Source], columns: Columns) -> list[Dataset]:
+def open_datasets(
+    sources: Sequence[Source], columns: Columns, known: dict[Hashable, Dataset] | None = None
+) -> list[Dataset]:
+    """`known` remembers what was read, for the other experiments of one command."""
+    known = {} if known is None else known
     if (given := columns.given()) and not any(map(is_own, sources)):
         raise UsageError(
             f"{next(iter(given))} describes your own file. Name one with --dataset FILE, "
@@ -18,7 +22,10 @@ def open_datasets(sources: Sequence[Source], columns: Columns) -> list[Dataset]:
         )
     opened: dict[str, Dataset] = {}
     for source in sources:
-        dataset = _own(source, columns) if is_own(source) else datasets.load(str(source))
+        key = (source if isinstance(source, str | Path) else id(source), columns)
+        if key not in known:
+            known[key] = _own(source, columns) if is_own(source) else datasets.load(str(source))
+        dataset = known[key]
         if opened.setdefault(dataset.name, dataset).fingerprint != dataset.fingerprint:
             raise UsageError(
                 f"Two datasets are called {dataset.name!r}. Rename a file, or from Python give "

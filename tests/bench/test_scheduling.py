@@ -12,6 +12,7 @@ from targbench.actors import share
 from targbench.backlog import Backlog
 from targbench.errors import UsageError
 from targbench.experiment import Execution, Experiment
+from targbench.plan import make_plans
 from targbench.pool import WorkerLost
 from targbench.runner import run_experiments
 from targbench.scheduler import execute
@@ -89,12 +90,13 @@ def test_a_large_group_is_divided_and_one_bad_cell_fails_alone(bench, fits, runs
     assert list(runs().status) == ["failed"] + ["ok"] * 49
 
 
-def test_experiments_of_one_call_share_their_runs(bench, fits):
+def test_experiments_of_one_call_share_their_runs_and_data(bench, fits):
     shared = {"methods": ("centroid",), "seeds": 1, "plugins": ("cheap.py",)}
     experiments = [Experiment(name, **shared) for name in ("overall", "novel_nontarget")]
     results = run_experiments(experiments, Path("results"), Execution())
     assert list(results.runs.protocol) == ["overall"] + ["novel_nontarget"] * 4
     assert len(fits()) == 4
+    assert len({cell.dataset for plan in make_plans(experiments) for cell, _ in plan.runs}) == 1
 
 
 def test_workers_that_cannot_start_end_the_command():

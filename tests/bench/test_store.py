@@ -57,6 +57,11 @@ def test_a_report_never_mixes_versions_of_a_file(bench, runs, table, own):
     table[:-1].to_csv("own.csv", index=False)
     bench(f"{RUN} dice {own}")
     assert list(runs().method) == ["dice", "dice"]
+    excluded = targbench.load().runs.query("status == 'excluded'")
+    assert list(excluded.method) == ["centroid", "centroid"]
+    assert excluded.auprc.isna().all()
+    assert "repeat its command" in bench("report").out
+    assert "repeat its command" in Path("results/report.html").read_text()
 
 
 def test_a_report_needs_no_data_and_no_plug_in(bench, own):
