@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option, Typer
 
 from targbench import options as shared
 from targbench.console import counted, say
-from targbench.experiment import Columns, Execution, Experiment, listed, parse_overrides
+from targbench.experiment import Execution, Experiment, parse_overrides
 from targbench.files import check_output, write_output
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ def run(
     experiment = Experiment(
         protocol=protocol,
         datasets=tuple(dataset or ()),
-        columns=_columns(label, normal, target, drop, keep, time, group),
-        methods=_names(methods),
+        columns=shared.columns(label, normal, target, drop, keep, time, group),
+        methods=shared.names(methods),
         seeds=seeds,
         overrides=parse_overrides(assignments or ()),
         split=rule,
@@ -164,7 +164,8 @@ def split(
     from targbench.sources import open_datasets
 
     check_output(output, [dataset])
-    [data] = open_datasets([dataset], _columns(label, normal, target, drop, keep, time, group))
+    columns = shared.columns(label, normal, target, drop, keep, time, group)
+    [data] = open_datasets([dataset], columns)
     write_output(output, split_arrays(data, rule, parse_overrides(assignments or ()), seed))
     say(f"Wrote {output}.")
 
@@ -194,11 +195,12 @@ def score(
     from targbench.sources import open_datasets
 
     check_output(output, [new_file, dataset, *(plugins or ())])
+    columns = shared.columns(label, normal, target, drop, keep, time, group)
     with redirect_stdout(sys.stderr):
         chosen = alerts.configured(
             method, plugins or (), parse_overrides(assignments or ()), device
         )
-        [data] = open_datasets([dataset], _columns(label, normal, target, drop, keep, time, group))
+        [data] = open_datasets([dataset], columns)
         try:
             rows = alerts.ranked(new_file, data, *chosen, seed)[:top]
         except alerts.MethodFailed as failure:
@@ -234,19 +236,3 @@ def _finish(results: "Results") -> None:
     print(render(results, "text").removesuffix("\n"))
     if results.runs["status"].isin(["failed", "timeout"]).any():
         raise Exit(1)
-
-
-def _names(options: Sequence[str] | None) -> tuple[str, ...]:
-    return listed([name for option in options or () for name in listed(option)])
-
-
-def _columns(
-    label: str | None,
-    normal: list[str] | None,
-    target: list[str] | None,
-    drop: list[str] | None,
-    keep: list[str] | None,
-    time: str | None,
-    group: str | None,
-) -> Columns:
-    return Columns(label, _names(normal), _names(target), _names(drop), _names(keep), time, group)

@@ -60,6 +60,8 @@ class Experiment:
     plugins: tuple[str | Path, ...] = ()
     device: str = "auto"
     tune: int = 0
+    observe: frozenset[str] = frozenset()
+    """What to observe beyond the protocol's own. It changes no score."""
 
     def __post_init__(self) -> None:
         split_rule(self.split)

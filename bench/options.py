@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
+
+from targbench.experiment import Columns, listed
 
 
 def _own(metavar: str, help: str) -> Any:
@@ -52,3 +55,19 @@ Address = Annotated[
 Timeout = Annotated[
     float | None, Option("--timeout", metavar="SECONDS", help="End a run that takes longer.")
 ]
+
+
+def names(options: Sequence[str] | None) -> tuple[str, ...]:
+    return listed([name for option in options or () for name in listed(option)])
+
+
+def columns(
+    label: str | None,
+    normal: list[str] | None,
+    target: list[str] | None,
+    drop: list[str] | None,
+    keep: list[str] | None,
+    time: str | None,
+    group: str | None,
+) -> Columns:
+    return Columns(label, names(normal), names(target), names(drop), names(keep), time, group)

@@ -153,7 +153,7 @@ def _cells(
     setting: Setting,
     methods: Sequence[Method],
 ) -> Iterator[Cell]:
-    spec, observe = setting.split, frozenset[str](protocol.observe)
+    spec, observe = setting.split, experiment.observe | protocol.observe
     for trials in dict.fromkeys((0, experiment.tune)):
         for method in methods:
             fixed = setting.parameters.get(method.name, {})

@@ -1,4 +1,4 @@
-"""What `--dataset` names: a built-in dataset, or the user's own table."""
+"""What `--dataset` names: a built-in dataset, or the user's own table or folder of images."""
 
 from collections.abc import Hashable, Sequence
 from pathlib import Path
@@ -52,12 +52,19 @@ def _own(source: Source, columns: Columns) -> Dataset:
             f"{source} does not exist. Give the path of a file, or one of: "
             f"{', '.join(datasets.CATALOG)}."
         )
-    if not (columns.label and columns.normal and columns.target):
+    if isinstance(table, Path) and table.is_dir():
+        if given := columns.given():
+            raise UsageError(
+                f"{source} is a folder, whose sub-folders are classes of images. Leave out "
+                f"{next(iter(given))}, and choose the normal one with --set normal_class=NAME."
+            )
+        dataset = datasets.from_folder(table, name)
+    elif columns.label and columns.normal and columns.target:
+        dataset = datasets.from_table(table, datasets.Roles(**vars(columns)), name)
+    else:
         raise UsageError(
             "Your own table needs --label COLUMN (the column of classes), --normal A,B and "
             "--target C,D (the classes that matter). All other classes are non-targets."
         )
-    roles = datasets.Roles(**vars(columns))
-    dataset = datasets.from_table(table, roles, name)
     say(datasets.describe(dataset))
     return dataset

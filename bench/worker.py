@@ -20,7 +20,7 @@ from targbench.task import Task
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
-_CACHE_BYTES = 128 * 2**20
+_CACHE_BYTES = 32 * 2**20
 
 
 def search_path() -> dict[str, str]:

@@ -134,6 +134,7 @@ def test_dry_run_shows_runs_and_sizes_and_writes_nothing(bench, fits, runs):
         ("--dataset nsl-kd", ["'nsl-kdd'", "payments"]),
         ("--dataset absent.csv", ["absent.csv", "does not exist"]),
         ("--dataset cheap.py", ["--label", "--normal", "--target"]),
+        ("--dataset . --label kind", ["is a folder", "--label"]),
         ("--label kind", ["--dataset FILE"]),
         ("--plugin absent.py", ["absent.py"]),
         ("--set centroid.pul=1", ["'pull'"]),
