@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 from importlib.metadata import EntryPoint
@@ -78,9 +79,20 @@ def test_an_edited_plugin_has_a_new_version(plugin):
     assert methods.get("mine") is edited
 
 
+def test_a_version_covers_the_users_other_modules(plugin, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    file, versions = plugin(), set()
+    file.write_text(file.read_text() + "\ndef later():\n    import my_constants\n")
+    for value in (1, 2):
+        (tmp_path / "my_constants.py").write_text(f"FACTOR = {value}")
+        importlib.invalidate_caches()
+        versions.add(methods.load_plugin(file)[0].version)
+    assert len(versions) == 2
+
+
 def test_a_version_covers_the_shared_training_code_and_no_other_method():
     sources = {}
-    version._collect(methods.get("devnet").estimator.__module__, sources)
+    version._collect(methods.get("devnet").estimator.__module__, "targbench", sources)
     assert "targbench.methods.training.mlp" in sources
     assert "targbench.methods.targad" not in sources
 
