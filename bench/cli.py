@@ -14,6 +14,7 @@ from targbench import options as shared
 from targbench.console import counted, say
 from targbench.experiment import Execution, Experiment, parse_overrides
 from targbench.files import check_output, write_output
+from targbench.reproduce import reproduce
 
 if TYPE_CHECKING:
     from targbench.reports import Results
@@ -209,6 +210,9 @@ def score(
             raise Exit(1) from failure
     write_output(output, spreadsheet_safe_csv(rows).encode())
     say(f"Wrote {counted(len(rows), 'ranked row')} to {output}.")
+
+
+app.command()(reproduce)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

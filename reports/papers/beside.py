@@ -29,20 +29,21 @@ class Beside:
     def place(self, setting: str, method: str, metric: str) -> Place:
         return Place(self.protocol, self.dataset, setting, method, metric)
 
-    def name(self, method: str) -> str:
-        """With any note that goes wherever the method does."""
-        entries = (run["entry"] for run in self.evidence.runs if run["method"] == method)
-        return str(next(entries, method))
-
     def by_method(self, title: str, methods: Sequence[str], metrics: Mapping[str, str]) -> Table:
         """`metrics` gives each one's title."""
-        rows = {self.name(m): [self.place("", m, metric) for metric in metrics] for m in methods}
+        rows = {
+            self.evidence.name(m): [self.place("", m, metric) for metric in metrics]
+            for m in methods
+        }
         return self.across(title, "method", list(metrics.values()), rows)
 
     def by_setting(
         self, title: str, methods: Sequence[str], metric: str, means: bool = False
     ) -> Table:
-        rows = {self.name(m): [self.place(s, m, metric) for s in self.settings] for m in methods}
+        rows = {
+            self.evidence.name(m): [self.place(s, m, metric) for s in self.settings]
+            for m in methods
+        }
         axis = self.settings[0].partition("=")[0]
         columns = [value_of(setting, axis) for setting in self.settings]
         return self.stacked(f"{title} by {axis}", "method", columns, rows, means)

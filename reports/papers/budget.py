@@ -20,7 +20,7 @@ def budget(evidence: Evidence) -> list[Block]:
     for names, runs in grouped(finished, itemgetter("protocol", "dataset", "entry")).items():
         parameters = json.loads(runs[0]["parameters"] or "{}")
         limits = [
-            f"{name}={value}"
+            f"{name}={'default' if value is None else value}"
             for name, value in parameters.items()
             if any(word in name for word in LIMITS)
         ]
@@ -30,11 +30,12 @@ def budget(evidence: Evidence) -> list[Block]:
         )
     minutes = sum(run["fit_seconds"] for run in finished) / 60
     text = (
-        "By default, training is capped so that a fit suits one CPU core, and image methods stop "
-        "well short of their published number of epochs. A figure below the published one may be "
-        "the cap's doing. Each card gives the cap and the published budget, which --set restores. "
-        f"These fits took {minutes:,.1f} minutes in all, on "
+        "By default, training is capped so that a fit suits one CPU core, and image methods may "
+        "stop well short of their published number of epochs. A figure below the published one "
+        "may be the cap's doing. Each card gives the cap and the published budget, which --set "
+        f"restores. These fits took {minutes:,.1f} minutes in all, on "
         f"{cells.listed(distinct(finished, 'hardware') or ['unknown hardware'], 3)}."
     )
+    note = "A fit ends at the first of its limits. default: it depends on the data; see the card."
     header = ["protocol", "dataset", "method", "limits", "runs", "one fit"]
-    return [Paragraph(text), Table("Training budget", header, rows, labels=4)]
+    return [Paragraph(text), Table("Training budget", header, rows, notes=[note], labels=4)]

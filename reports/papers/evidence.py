@@ -58,6 +58,10 @@ class Evidence:
         """Each protocol's seeds, finished or not: what a complete figure needs."""
         return {name: {run["seed"] for run in runs} for name, runs in self.parts.items()}
 
+    def name(self, method: str) -> str:
+        """With any note that goes wherever the method does."""
+        return str(next((run["entry"] for run in self.runs if run["method"] == method), method))
+
     def datasets(self, protocol: str) -> list[str]:
         return distinct(self.parts.get(protocol, ()), "dataset")
 

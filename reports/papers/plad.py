@@ -34,8 +34,12 @@ FASHION_CLASSES = (
 
 def _tabular(evidence: Evidence, part: Part) -> list[Block]:
     metrics = {"precision_at_k": "top-k F1", ORACLE: ORACLE_TITLE}
-    datasets = each_dataset(evidence, part.protocol, percent=True)
-    tables = [one.by_method("F1", part.methods, metrics) for one in datasets]
+    tables = []
+    for one in each_dataset(evidence, part.protocol, percent=True):
+        table = one.by_method("F1", part.methods, metrics)
+        # Which F1 the paper prints is the open question.
+        header = [name.replace("top-k F1, paper", "F1, paper") for name in table.header]
+        tables.append(replace(table, header=header))
     return [*tables, Paragraph(LENIENT), Paragraph(INFERENCE)]
 
 
@@ -90,7 +94,7 @@ def _differences(evidence: Evidence) -> list[str]:
 
 PLAD = Paper(
     name="plad",
-    title="PLAD, reproduced",
+    title="Reproducing PLAD",
     citation='Cai, Fan, "Perturbation learning based anomaly detection", NeurIPS 2022',
     datasets=("thyroid", "arrhythmia", "fashion-mnist"),
     stand_ins={},

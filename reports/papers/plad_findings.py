@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from targbench.reports import cells
+from targbench.reports.boards import value_of
 from targbench.reports.comparable import distinct
 from targbench.reports.document import Block, Cell, Heading, Paragraph, Table
 from targbench.reports.papers.beside import Beside
@@ -17,7 +18,7 @@ ORACLE, ORACLE_TITLE = "oracle/best/lenient_f1", "oracle F1"
 CONTROL = "variance"  # Learns nothing, and is no rival.
 NEAR = 0.03
 EXPERIMENTS = {
-    "one_class": ("precision_at_k", "top-k F1"),
+    "one_class": ("precision_at_k", "F1 (ours: top-k)"),
     "one_class_images": ("auroc", "mean AUROC over classes"),
     "multiclass_normal": ("auroc", "multi-class AUROC"),
 }
@@ -77,9 +78,11 @@ def _rank(own: Cell, others: Sequence[Cell]) -> Cell:
 def class_tests(evidence: Evidence) -> list[Block]:
     blocks: list[Block] = []
     for dataset in evidence.datasets(protocol := "one_class_images"):
-        settings = evidence.settings(protocol, dataset)
+        settings, axis = evidence.settings(protocol, dataset), "normal_class"
         contrasts = [
-            Contrast((rival, place.setting), [place], [replace(place, method=rival)])
+            Contrast(
+                (rival, value_of(place.setting, axis)), [place], [replace(place, method=rival)]
+            )
             for rival in RIVALS
             for place in (Place(protocol, dataset, s, "plad", "auroc") for s in settings)
         ]
@@ -96,6 +99,6 @@ def class_tests(evidence: Evidence) -> list[Block]:
             "t-tests used re-runs of the baselines, and no correction."
         )
         title = f"PLAD's AUROC minus each baseline's: {dataset}"
-        table = findings_table(title, ("baseline", "class"), found, note, OUTCOMES)
+        table = findings_table(title, ("baseline", axis), found, note, OUTCOMES)
         blocks += [Heading("Tests by class"), Paragraph(tally), table]
     return blocks

@@ -83,8 +83,8 @@ def _tests(evidence: Evidence) -> list[Block]:
 def _differences(evidence: Evidence) -> list[str]:
     datasets = {run["dataset"] for run in evidence.runs}
     notes = [
-        "The paper tuned its baselines. Here they run at their authors' defaults, which favours "
-        "TargAD. Each method's card (bench list methods) gives its deviations.",
+        "The paper tuned its baselines. Here they run at their authors' defaults, which may "
+        "favour TargAD. Each method's card (bench list methods) gives its deviations.",
         "The authors' splits are not public. Ours follow the paper's Table I, and each seed draws "
         "a new one. Rows are drawn independently, so identical rows can be in training and test.",
         "AUPRC is average precision here. The authors' code takes the trapezoid area.",
@@ -111,7 +111,7 @@ def _differences(evidence: Evidence) -> list[str]:
 
 TARGAD = Paper(
     name="targad",
-    title="TargAD, reproduced",
+    title="Reproducing TargAD",
     citation='Lu, Zhou, Pavlovski, Zhou, Jin, "A robust prioritized anomaly detection when not '
     'all anomalies are of primary interest", ICDE 2024',
     datasets=("unsw-nb15", "kddcup99", "nsl-kdd"),

@@ -29,7 +29,7 @@ def _against_baselines(evidence: Evidence) -> list[Contrast]:
     datasets = [*evidence.datasets("overall"), *evidence.datasets_not_run("overall")]
     ours = [Place("overall", name, "", "targad", "auprc") for name in datasets if name != PRIVATE]
     return [
-        Contrast((place.dataset, method), [place], [replace(place, method=method)])
+        Contrast((place.dataset, evidence.name(method)), [place], [replace(place, method=method)])
         for place in ours
         for method in BASELINES
     ]

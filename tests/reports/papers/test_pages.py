@@ -39,7 +39,7 @@ def test_the_text_ends_with_the_verdicts_and_says_what_differs(as_published, rep
     results.runs["dataset"] = results.runs["dataset"].replace("unsw-nb15", "unsw-nb15-small")
     results.runs["setting"] = (results.runs["setting"] + ";targad.epochs=2").str.lstrip(";")
     scope = {"stand_ins": {"unsw-nb15-small": "unsw-nb15"}, "changes": ["targad.epochs"]}
-    body, _, end = flat(reproduced("targad", results, **scope).text()).partition("TargAD, repro")
+    body, _, end = flat(reproduced("targad", results, **scope).text()).partition("Reproducing")
     assert "5 hold in these runs, 1 does not, and 0 are inconclusive" in end
     assert "Setting eta = 0 hurts does not hold" in end
     assert "unsw-nb15-small stands in for the paper's unsw-nb15" in end
@@ -53,7 +53,8 @@ def test_a_mean_of_some_seeds_is_marked_and_has_no_difference(as_published, repr
     results = as_published("targad", protocols=["overall"], noise=0)
     results.runs.loc[0, ["status", "reason"]] = ["failed", "out of memory"]
     text = flat(reproduced("targad", results).text())
-    assert "iforest 0.301 ± 0.036 0.301 ± 0.000 (4/5) repen" in text.replace(" 0.783", " repen")
+    assert "iforest 0.301 ± 0.036 0.301 ± 0.000 (4/5)" in text
+    assert not re.search(r"\(4/5\) [+-]", text)
     assert "1 failed out of memory" in text
 
 
@@ -77,7 +78,7 @@ def test_plads_oracle_is_labelled_and_decides_nothing(as_published, reproduced):
     text = flat(reproduced("plad", results).text())
     assert "in 0 of 2 experiments" in text
     assert "rank, ours oracle F1" in text
-    assert "arrhythmia top-k F1 71.0 ± 1.7 41.0 ± 0.0 1 of 11 9 of 11 75.5 ± 0.0" in text
+    assert "arrhythmia F1 (ours: top-k) 71.0 ± 1.7 41.0 ± 0.0 1 of 11 9 of 11 75.5 ± 0.0" in text
     assert "is an inference" in text
     assert "epochs=7" in text
     assert "took 4.4 minutes" in text
@@ -96,11 +97,11 @@ def test_class_tests_are_welchs_signed_and_corrected(as_published, reproduced):
     rows = {record["comparison"]: record for record in table.records}
     bag = results.runs.query("setting == 'normal_class=8'").set_index("method")["auroc"]
     p = stats.ttest_ind(bag["plad"], bag["hrn"], equal_var=False).pvalue
-    loss = rows["hrn / normal_class=8"]
+    loss = rows["hrn / 8"]
     assert (len(rows), loss["outcome"]) == (30, "loss")
     assert loss["p_holm"] > loss["p"] == pytest.approx(p)
     assert loss["mean"] == pytest.approx(-0.037, abs=0.002)
-    assert rows["dsvdd / normal_class=8"]["outcome"] == "win"
+    assert rows["dsvdd / 8"]["outcome"] == "win"
 
 
 def test_a_folder_of_images_is_labelled_lossy(as_published, reproduced):
