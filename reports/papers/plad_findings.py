@@ -18,9 +18,9 @@ ORACLE, ORACLE_TITLE = "oracle/best/lenient_f1", "oracle F1"
 CONTROL = "variance"  # Learns nothing, and is no rival.
 NEAR = 0.03
 EXPERIMENTS = {
-    "one_class": ("precision_at_k", "F1 (ours: top-k)"),
-    "one_class_images": ("auroc", "mean AUROC over classes"),
-    "multiclass_normal": ("auroc", "multi-class AUROC"),
+    "one_class": ("precision_at_k", "F1"),
+    "one_class_images": ("auroc", "by class"),
+    "multiclass_normal": ("auroc", "multi-class"),
 }
 RIVALS = ("dsvdd", "drocc", "hrn")  # Those of the slides' t-test table.
 OUTCOMES: Mapping[Outcome, str] = {"supports": "win", "contradicts": "loss"}
@@ -32,7 +32,7 @@ def summary(evidence: Evidence) -> list[Block]:
         for protocol in EXPERIMENTS
         for dataset in evidence.datasets(protocol)
     ]
-    pairs = [(row[2].value, row[3].value) for row in rows]
+    pairs = [(paper.value, ours.value) for _, paper, _, ours, *_ in rows]
     gaps = [ours - paper for paper, ours in pairs if paper is not None and ours is not None]
     lead = "PLAD has no complete result here that the paper also has."
     if gaps:
@@ -40,12 +40,13 @@ def summary(evidence: Evidence) -> list[Block]:
             f"PLAD comes within {100 * NEAR:.0f} points of its published figure, or passes it, in "
             f"{sum(gap >= -NEAR for gap in gaps)} of {cells.counted(len(gaps), 'experiment')}."
         )
-    header = ["dataset", "figure", "paper", "ours", "rank, paper", "rank, ours", ORACLE_TITLE]
+    header = ["experiment", "paper", "rank", "ours", "rank", ORACLE_TITLE]
     notes = [
-        "In percent. Ranks are by the mean, among the methods with all their runs, and need not "
-        "be significant. The oracle is DROCC's lenient F1 at the best test epoch, and no result."
+        "In percent. Our F1 is the top-k F1. Images are scored by AUROC, with its mean over the "
+        "classes. Ranks are among the methods with all their runs, and need not be significant. "
+        "The oracle is DROCC's lenient F1 at the best test epoch, and no result."
     ]
-    return [Paragraph(lead, "lead"), Table("PLAD", header, rows, notes=notes, labels=2)]
+    return [Paragraph(lead, "lead"), Table("PLAD", header, rows, notes=notes)]
 
 
 def _row(one: Beside, metric: str, title: str) -> list[Cell]:
@@ -60,9 +61,8 @@ def _row(one: Beside, metric: str, title: str) -> list[Cell]:
     sides = [(figure("plad", c), [figure(m, c) for m in rivals]) for c in (one.paper, one.ours)]
     oracle = one.place("", "plad", ORACLE)
     return [
-        *(Cell(one.dataset), Cell(title)),
-        *(plad for plad, _ in sides),
-        *(_rank(*side) for side in sides),
+        Cell(f"{one.dataset}, {title}"),
+        *(cell for plad, others in sides for cell in (plad, _rank(plad, others))),
         one.ours(oracle) if evidence.measured(oracle) else Cell(""),
     ]
 

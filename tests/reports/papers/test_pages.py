@@ -77,8 +77,8 @@ def test_plads_oracle_is_labelled_and_decides_nothing(as_published, reproduced):
     results = as_published("plad", lambda p: -0.3 * (p.method == "plad"), 2, 0, ["one_class"])
     text = flat(reproduced("plad", results).text())
     assert "in 0 of 2 experiments" in text
-    assert "rank, ours oracle F1" in text
-    assert "arrhythmia F1 (ours: top-k) 71.0 ± 1.7 41.0 ± 0.0 1 of 11 9 of 11 75.5 ± 0.0" in text
+    assert "ours rank oracle F1" in text
+    assert "arrhythmia, F1 71.0 ± 1.7 1 of 11 41.0 ± 0.0 9 of 11 75.5 ± 0.0" in text
     assert "is an inference" in text
     assert "epochs=7" in text
     assert "took 4.4 minutes" in text
@@ -86,9 +86,9 @@ def test_plads_oracle_is_labelled_and_decides_nothing(as_published, reproduced):
 
 def test_a_mean_over_classes_needs_every_class(as_published, reproduced):
     results = as_published("plad", seeds=2, noise=0, protocols=["one_class_images"])
-    assert "over classes 93.5 93.5 1 of 12 1 of 12" in flat(reproduced("plad", results).text())
+    assert "by class 93.5 1 of 12 93.5 1 of 12" in flat(reproduced("plad", results).text())
     narrowed = replace(results, runs=results.runs.query("setting != 'normal_class=6'"))
-    assert "over classes 93.5 n/a 1 of 12 n/a" in flat(reproduced("plad", narrowed).text())
+    assert "by class 93.5 1 of 12 n/a n/a" in flat(reproduced("plad", narrowed).text())
 
 
 def test_class_tests_are_welchs_signed_and_corrected(as_published, reproduced):
@@ -109,4 +109,4 @@ def test_a_folder_of_images_is_labelled_lossy(as_published, reproduced):
     results.runs["dataset"] = results.runs["dataset"].replace("cifar10", "jpegs")
     text = flat(reproduced("plad", results, stand_ins={"jpegs": "cifar10"}).text())
     assert "jpegs, taken to be a lossy copy, stands in for the paper's cifar10" in text
-    assert "jpegs multi-class AUROC 72.7 ± 1.9 72.7 ± 0.0" in text
+    assert "jpegs, multi-class 72.7 ± 1.9 1 of 5 72.7 ± 0.0" in text

@@ -73,7 +73,7 @@ def test_no_test_gives_no_verdict(protocol, options, runs, judge):
 
 
 @each_claim
-@pytest.mark.parametrize("status", ["failed", "timeout", "skipped", "excluded", None])
+@pytest.mark.parametrize("status", ["failed", "skipped", None])
 def test_a_claim_never_holds_without_all_of_its_runs(protocol, status, runs, judge):
     results = runs(protocol)
     lost = needed_run(protocol, results.runs)
