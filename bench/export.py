@@ -15,9 +15,14 @@ from targbench.protocols import encode, load_protocol, make_split
 def split_arrays(
     dataset: Dataset, rule: str, overrides: Mapping[str, Sequence[Any]], seed: int
 ) -> bytes:
-    setting, *others = load_protocol("overall").settings(dataset, split_rule(rule), overrides)
+    name, example = "overall", "labeled=20"
+    if isinstance(dataset.features, np.ndarray):
+        name, example = "one_class_images", "normal_class=0"
+    elif "scaling" in overrides:
+        name, example = "one_class", "scaling=zscore"
+    setting, *others = load_protocol(name).settings(dataset, split_rule(rule), overrides)
     if others or setting.parameters:
-        raise UsageError("Here, --set takes one value for a setting of the split: labeled=20.")
+        raise UsageError(f"Here, --set takes one value for a setting of the split: {example}.")
     arrays = encode(dataset, make_split(dataset, setting.split, seed))
     content = io.BytesIO()
     np.savez(content, **vars(arrays))

@@ -38,6 +38,8 @@ class Protocol(BaseModel):
     seeds: int = Field(default=5, ge=1, strict=True)
     observe: frozenset[Observation] = frozenset()
     grid: dict[str, tuple[Any, ...]] = {}
+    parameters: dict[str, dict[str, Any]] = {}
+    """For each method, values that hold in every setting unless an axis replaces them."""
     figure: Literal["lines", "heatmap", "bars", "curves", "weights", "none"] = "none"
     metric: str = "auprc"
 
@@ -47,7 +49,7 @@ class Protocol(BaseModel):
         """The grid's cells on this dataset. Raises `ProtocolError` if the two do not fit."""
         base = SplitSpec(self.task, rule)
         check_fit(dataset, self.task)
-        settings = expand(self.grid, overrides or {}, base, dataset)
+        settings = expand(self.grid, overrides or {}, base, dataset, self.parameters)
         if self.task != "one_class_images":  # There, one small class must not stop the others.
             make_split(dataset, base, seed=0)  # Too few rows for any split: refuse, do not skip.
         elif len(dataset.normal) < 2:

@@ -47,7 +47,13 @@ def checked_axis(name: str, values: Sequence[Any], known: Iterable[str] = ()) ->
     return tuple(distinct.values())
 
 
-def expand(grid: Grid, overrides: Grid, base: SplitSpec, dataset: Dataset) -> list[Setting]:
+def expand(
+    grid: Grid,
+    overrides: Grid,
+    base: SplitSpec,
+    dataset: Dataset,
+    fixed: Mapping[str, Mapping[str, Any]],
+) -> list[Setting]:
     """Every combination, the last axis varying fastest. An override replaces or adds an axis."""
     own = AXES_OF[base.task]
     if foreign := [name for name in (*grid, *overrides) if name in AXES and name not in own]:
@@ -77,7 +83,7 @@ def expand(grid: Grid, overrides: Grid, base: SplitSpec, dataset: Dataset) -> li
         cell = dict(zip(axes, values, strict=True))
         label = ";".join(f"{titles.get(name, name)}={_text(v)}" for name, v in cell.items())
         split = replace(base, **{name: cell.pop(name) for name in AXES if name in cell})
-        parameters: dict[str, dict[str, Any]] = {}
+        parameters = {method: dict(given) for method, given in fixed.items()}
         for name, value in cell.items():
             method, _, parameter = name.rpartition(".")
             parameters.setdefault(method, {})[parameter] = value

@@ -10,7 +10,7 @@ from targbench.protocols.errors import Infeasible, ProtocolError, unknown
 
 Task = Literal["targets", "one_class", "one_class_images", "multiclass_normal"]
 Rule = Literal["leakfree", "paper"]
-Scaling = Literal["minmax", "zscore", "none"]
+Scaling = Literal["own", "minmax", "zscore", "none"]
 
 LABELED = 100
 CONTAMINATION = 0.05
@@ -38,8 +38,8 @@ class SplitSpec:
     """How many non-target types are withheld from training and validation."""
     m: int | None = None
     """How many anomaly classes are targets."""
-    scaling: Scaling = "minmax"
-    """Of a table's numeric columns."""
+    scaling: Scaling = "own"
+    """Of a table's numeric columns. `own` is min-max, unless the method asks for another."""
     normal_class: str | int | None = None
     """The class of images to train on: its name, or else its position from 0."""
 
@@ -73,6 +73,12 @@ class SplitSpec:
         if dataset.quotas and self.contamination is None:
             spec = replace(spec, contamination=CONTAMINATION)
         return spec
+
+    def for_method(self, estimator_class: type) -> "SplitSpec":
+        """The same rows, scaled as the method was published under `one_class`."""
+        if self.task != "one_class" or self.scaling != "own":
+            return self
+        return replace(self, scaling=getattr(estimator_class, "one_class_scaling", "own"))
 
     def normal(self, dataset: Dataset) -> tuple[str, ...]:
         """The classes that count as normal."""
