@@ -10,6 +10,7 @@ from targbench.reports.boards import METHOD
 from targbench.reports.charts.styles import Style, styles_for
 from targbench.reports.comparable import TUNED, Run, distinct
 from targbench.reports.document import Block, Choice, Heading, Paragraph, Table
+from targbench.reports.embeddings import embedding_figures
 from targbench.reports.metrics import METRICS
 from targbench.reports.overall import Overall
 from targbench.reports.protocol_figures import ProtocolFigures
@@ -73,6 +74,7 @@ class Page:
             "Top alerts": self._each(
                 lambda s: [standing_figures.alert_shares(s), alerts_table(s, details)]
             ),
+            "Embeddings": self._each(lambda s: embedding_figures(s.board, details)),
             "Missing runs": [table for table in [unfinished_table(self.runs)] if table.rows],
             "Provenance": [
                 *(Paragraph(command, "command") for command in self.results.commands),

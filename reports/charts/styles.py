@@ -51,11 +51,13 @@ class Style:
     def dash(self) -> tuple[float, ...]:
         return DASHES[self.slot % len(DASHES)]
 
-    def marker(self, x: float, y: float) -> list[Shape]:
+    def marker(self, x: float, y: float, size: float = 1.0) -> list[Shape]:
         """Each time the colours repeat, the shapes shift and switch between solid and hollow."""
         lap = self.slot // len(COLORS)
         outline = MARKERS[(self.slot + 4 * lap) % len(MARKERS)]
-        layers = [(1.15, self.color), (0.6, WHITE)] if lap % 2 else [(1.0, self.color)]
+        layers = (
+            [(1.15 * size, self.color), (0.6 * size, WHITE)] if lap % 2 else [(size, self.color)]
+        )
         return [Area([(x + s * dx, y + s * dy) for dx, dy in outline], c) for s, c in layers]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from targbench.reports.charts.axes import WIDTH, Axis, linear
 from targbench.reports.charts.scene import Area, Figure, Line, Point, Shape, Text, text_width
@@ -78,6 +79,21 @@ def scatter(
         else:
             crowded[label] = points[label][0]
     return _with_legend(title, caption, shapes, crowded, lined=False)
+
+
+def clouds(title: str, caption: str, groups: Mapping[str, tuple[Style, Sequence[Point]]]) -> Figure:
+    """Groups of points in a plane whose axes have no unit."""
+    xs, ys = zip(*(point for _, points in groups.values() for point in points), strict=True)
+    x = linear("", xs).between(24, RIGHT)
+    y = linear("", ys).between(BOTTOM + 30, TOP)
+    # In turns, so that no group covers another.
+    turns = sorted(
+        ((i, style, at) for style, points in groups.values() for i, at in enumerate(points)),
+        key=itemgetter(0),
+    )
+    shapes = [shape for _, style, (a, b) in turns for shape in style.marker(x(a), y(b), 0.55)]
+    legend = {label: style for label, (style, _) in groups.items()}
+    return _with_legend(title, caption, shapes, legend, lined=False)
 
 
 def _frame(x: Axis, y: Axis) -> tuple[Axis, Axis, list[Shape]]:
