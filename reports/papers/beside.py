@@ -63,7 +63,8 @@ class Beside:
                 if shown:
                     header.append(name)
                     parts.append(list(map(cell, places)))
-        return self._table(title, header, list(zip(*parts, strict=True)), rows, labels=1)
+        body = [row for row in zip(*parts, strict=True) if any(cell.text for cell in row[1:])]
+        return self._table(title, header, body, rows, labels=1)
 
     def stacked(
         self, title: str, axis: str, columns: Sequence[str], rows: Rows, means: bool = False
@@ -77,8 +78,8 @@ class Beside:
             ):
                 if shown:
                     figures = list(map(cell, places))
-                    body.append([Cell(name), Cell(source), *figures, *[self.mean(figures)] * means])
-        return self._table(title, [axis, "from", *columns, *["mean"] * means], body, rows, labels=2)
+                    body.append([Cell(name), Cell(source), *[self.mean(figures)] * means, *figures])
+        return self._table(title, [axis, "from", *["mean"] * means, *columns], body, rows, labels=2)
 
     def paper(self, place: Place) -> Cell:
         if not (figure := self.evidence.published(place)):
@@ -131,8 +132,9 @@ class Beside:
         evidence, notes = self.evidence, ["In percent."] * self.percent
         figures = list(filter(None, map(evidence.published, places)))
         if any(map(evidence.runs_at, places)):
-            seeds = cells.counted(len(evidence.seeds[self.protocol]), "seed")
-            notes.append(f"Ours: mean ± standard deviation over {seeds}.")
+            n = len(evidence.seeds[self.protocol])
+            spread = f"mean ± standard deviation over {n} seeds" if n > 1 else "one seed"
+            notes.append(f"Ours: {spread}.")
         else:
             notes.append("This dataset was not run.")
         if any(evidence.measured(place) and not evidence.is_complete(place) for place in places):

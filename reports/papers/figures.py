@@ -6,6 +6,7 @@ from targbench.reports.boards import METHOD, Board, boards_of
 from targbench.reports.charts.scene import Figure
 from targbench.reports.charts.styles import COLORS, Style, styles_for
 from targbench.reports.comparable import distinct
+from targbench.reports.embeddings import embedding_figures
 from targbench.reports.papers.evidence import Evidence
 from targbench.reports.papers.published import Place
 from targbench.reports.protocol_figures import ProtocolFigures
@@ -24,6 +25,7 @@ def part_figures(evidence: Evidence, protocol: str) -> list[Figure]:
                 styles = dict.fromkeys(board.rows, PAPER_STYLE) | styles
             drawing = ProtocolFigures(board, styles, evidence.results.details)
             figures += drawing.draw([board.metric])
+            figures += embedding_figures(board, evidence.results.details)
     return figures
 
 

@@ -12,6 +12,7 @@ from targbench.reports.papers.plad_findings import (
     ORACLE,
     ORACLE_TITLE,
     class_tests,
+    control,
     summary,
 )
 
@@ -58,7 +59,8 @@ def _multiclass(evidence: Evidence, part: Part) -> list[Table]:
 
 
 def _answer(evidence: Evidence) -> list[Block]:
-    return [*summary(evidence), *[Paragraph(INFERENCE)] * ("one_class" in evidence.parts)]
+    inference = [Paragraph(INFERENCE)] * ("one_class" in evidence.parts)
+    return [*summary(evidence), *inference, *control(evidence)]
 
 
 def _tests(evidence: Evidence) -> list[Block]:

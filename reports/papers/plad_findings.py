@@ -67,6 +67,17 @@ def _row(one: Beside, metric: str, title: str) -> list[Cell]:
     ]
 
 
+def control(evidence: Evidence) -> list[Block]:
+    """How much of a multi-class figure needs no learning at all."""
+    blocks: list[Block] = []
+    for dataset in evidence.datasets(protocol := "multiclass_normal"):
+        one = Beside(evidence, protocol, dataset, percent=True)
+        if (cell := one.ours(one.place("", CONTROL, "auroc"))).value is not None:
+            text = f"On {dataset}, multi-class, a control that only scores low contrast gets"
+            blocks.append(Paragraph(f"{text} {cell.text}."))
+    return blocks
+
+
 def _rank(own: Cell, others: Sequence[Cell]) -> Cell:
     values = [cell.value for cell in others if cell.value is not None]
     if own.value is None or not values:

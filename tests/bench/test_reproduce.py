@@ -119,13 +119,15 @@ def test_plad_on_a_table_and_a_folder_of_images(bench, tmp_path):
             Image.fromarray(rng.integers(0, brightest, (28, 28), np.uint8)).save(
                 folder / f"{i}.jpg"
             )
-    options = "--methods plad --seeds 1 --set plad.epochs=1 --set normal_class=dark"
+    options = "--methods plad,variance --seeds 1 --set plad.epochs=1 --set normal_class=dark"
     outcome = bench(f"reproduce plad {options} --dataset payments --dataset", folder.parent)
     assert outcome.code == 0, outcome.err
     page = Path("results/plad.md").read_text()
     assert "pictures-lossy, taken to be a lossy copy, stands in for the paper's cifar10" in page
+    assert "Embedding by t-SNE: plad" in page
+    assert "a control that only scores low contrast gets" in page
     assert str(tmp_path) not in page
     tables = pd.read_csv("results/plad/tables.csv").dropna(subset=["mean", "metric"])
     assert set(tables["metric"]) == {"precision_at_k", "oracle/best/lenient_f1", "auroc"}
     multiclass = tables[tables["protocol"] == "multiclass_normal"]
-    assert multiclass["published"].tolist() == [0.727]
+    assert multiclass["published"].dropna().tolist() == [0.727]
