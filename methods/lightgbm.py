@@ -1,14 +1,15 @@
 """Gradient-boosted trees on the labelled targets against the unlabelled rows."""
 
-from typing import Self
+from typing import Annotated, Self
 
-import lightgbm
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from targbench.methods import Card, Choice, Integers, LogUniform, Uniform, register
 from targbench.methods.interface.detector import Detector, Scores, require_labels
 from targbench.methods.interface.parameters import Count, NonNegative, Positive, Share
+from targbench.methods.trees.boosting import Booster
 
 CARD = Card(
     title="LightGBM, labelled against unlabelled",
@@ -36,7 +37,7 @@ CARD = Card(
 @register("lightgbm", CARD)
 class LightGBM(Detector):
     trees: Count = 200
-    leaves: Count = 8
+    leaves: Annotated[int, Field(ge=2)] = 8
     lr: Positive = 0.05
     l2: NonNegative = 1.0
     feature_share: Share = 0.5
@@ -47,23 +48,19 @@ class LightGBM(Detector):
         rows, labels = self._training_input(X, y)
         require_labels(labels)
         settings = {
-            "objective": "binary",
-            "num_leaves": max(self.leaves, 2),
+            "num_iterations": self.trees,
+            "num_leaves": self.leaves,
             "learning_rate": self.lr,
             "lambda_l2": self.l2,
             "feature_fraction": self.feature_share,
             "extra_trees": self.random_splits,
             "min_data_in_leaf": 5,
-            "seed": int(np.random.default_rng(self.random_state).integers(2**31)),
-            "deterministic": True,
-            "force_col_wise": True,  # Otherwise a timing test chooses.
-            "verbosity": -1,
         }
-        # Unlike LightGBM's estimators, `train` keeps to the ambient limit on threads.
-        self.booster_ = lightgbm.train(settings, lightgbm.Dataset(rows, labels > 0), self.trees)
+        rng = np.random.default_rng(self.random_state)
+        self.booster_ = Booster.fit(rows, labels > 0, None, rng, settings)
         return self
 
     def decision_function(self, X: ArrayLike) -> Scores:
         """The log-odds of being labelled."""
         rows = self._scoring_input(X)
-        return np.asarray(self.booster_.predict(rows, raw_score=True))
+        return self.booster_.log_odds(rows)

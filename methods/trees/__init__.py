@@ -1,0 +1,1 @@
+"""Tree ensembles that several methods use. Nothing here imports torch."""
