@@ -16,6 +16,7 @@ CARD = Card(
     summary="Rows that random splits isolate early score high. It cannot tell targets from "
     "non-targets.",
     supervision="none",
+    inputs=("table", "images"),
     deviations=("Fitted on the unlabelled rows alone: labelled anomalies would mask their kind.",),
     space={"trees": Integers(50, 300), "sample_size": Choice(64, 128, 256, 512, 1024, 4096)},
     cost=0.03,
@@ -30,7 +31,7 @@ class IsolationForest(Detector):
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         rows, labels = self._training_input(X, y)
-        unlabeled = rows[labels == 0]
+        unlabeled = rows.reshape(len(rows), -1)[labels == 0]
         self.forest_ = IForest(
             n_estimators=self.trees,
             max_samples=min(self.sample_size, len(unlabeled)),
@@ -41,5 +42,5 @@ class IsolationForest(Detector):
     def decision_function(self, X: ArrayLike) -> Scores:
         """The paper's s(x) in (0, 1], without PyOD's offset."""
         rows = self._scoring_input(X)
-        scores: Scores = -self.forest_.detector_.score_samples(rows)
+        scores: Scores = -self.forest_.detector_.score_samples(rows.reshape(len(rows), -1))
         return scores

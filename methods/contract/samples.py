@@ -31,6 +31,8 @@ def sample(inputs: Inputs, unlabeled: int = 384, labeled: int = 24, gap: float =
     lowered, mixed = -0.7 * (np.sin(3 * position) > 0.1), 0.3 * np.cos(2 * position)
     offsets = np.stack([0 * position, lowered + mixed, lowered - mixed])
     rows = 0.5 + 0.06 * rng.normal(size=(len(classes), 2)) @ plane + 0.5 * gap * offsets[classes]
+    if inputs == "images":  # A figure, which targets erase. Some methods discard a flat ground.
+        rows += 0.22 * np.sin(3 * position)
     rows += 0.02 * rng.normal(size=rows.shape)
     shaped = rows.clip(0, 1).astype(np.float32).reshape(-1, *shape)
     return Sample(shaped[: len(y)], y, shaped[len(y) :], test_classes > 0)
