@@ -133,6 +133,8 @@ def _methods(experiment: Experiment, protocol: Protocol) -> list[Method]:
     plugged = [method.name for path in experiment.plugins for method in registry.load_plugin(path)]
     names = dict.fromkeys(experiment.methods or [*protocol.methods, *plugged])
     methods = [registry.get(name) for name in names]
+    for owner in protocol.parameters.keys() - names.keys():
+        registry.get(owner)  # Refuses a misspelt name.
     for axis in [*protocol.grid, *experiment.overrides]:
         owner = axis.rpartition(".")[0]
         if not owner or owner in names:

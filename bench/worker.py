@@ -4,6 +4,7 @@ import os
 import sys
 from collections import OrderedDict
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -54,10 +55,12 @@ class Worker:
     def prepare(self, task: Task) -> list[Record]:
         """Do all that is not the method's time. Gives records only if that ends the task."""
         try:
-            prepared = self._prepared(task)
+            method = unpack(task.packed_method)
+            # The scaling that a method asks for is in its code, and so in its runs' keys.
+            prepared = self._prepared(replace(task, spec=task.spec.for_method(method.estimator)))
             if (task.trial or task.tuned_trials) and "target" not in prepared.arrays.role_val:
                 return task.unfinished("skipped", "tuning needs targets among the validation rows")
-            self._next = task, unpack(task.packed_method), prepared
+            self._next = task, method, prepared
         except Infeasible as error:
             return task.unfinished("skipped", str(error))
         except BaseException as error:

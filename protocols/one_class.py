@@ -56,7 +56,7 @@ def pairs_to_blend(test: Rows) -> Rows:
     rng = np.random.default_rng(0)
     first = rng.integers(len(test), size=len(test))
     second = (first + rng.integers(1, len(test), size=len(test))) % len(test)
-    return test[np.stack([first, second], axis=1)]
+    return np.stack([test[first], test[second]], axis=1)
 
 
 def _first_half(normal: NDArray[np.bool_], unit: Rows, order: Rows) -> NDArray[np.bool_]:
