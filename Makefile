@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PARTS := datasets methods protocols reports
 
-.PHONY: run test lint
+.PHONY: run test lint docs
 
 run: .venv/installed
 	$(BIN)/bench run --protocol novel_nontarget
@@ -15,6 +15,10 @@ lint: .venv/installed-dev .typing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --package targbench $(PARTS:%=--package targbench.%)
+
+docs: .venv/installed
+	printf '# Methods\n\nThe cards that `bench list methods` shows, written here by `make docs`.\n\n' > docs/methods.md
+	$(BIN)/bench list methods >> docs/methods.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
