@@ -7,6 +7,7 @@ Each stage of an encoder halves the sides, rounding up, and its decoder retraces
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -32,18 +33,32 @@ class ConvNet(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         with torch.autocast(x.device.type, torch.bfloat16, self.reduced and self.training):
-            x = self.layers(x)
-        return x.float()
+            output: Tensor = self.layers(x)
+        return output.float()
 
     def last_hidden(self, x: Tensor) -> Tensor:
         """What the last layer is given."""
         hidden: Tensor = self.layers[:-1](x)
         return hidden
 
+    def initialized(self, fill: Callable[[Tensor], object]) -> Self:
+        """With the weights that `fill` draws, and zero biases."""
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
+                fill(layer.weight)
+                if layer.bias is not None:
+                    nn.init.zeros_(layer.bias)
+        return self
+
 
 def is_small(run: Training) -> bool:
     """Papers give one network for 28×28 grey images, and a larger one for CIFAR-10."""
     return run.width <= 28 * 28
+
+
+def centered(images: Tensor) -> Tensor:
+    """From [0, 1] to the [-1, 1] of `strided_decoder`."""
+    return 2 * images - 1
 
 
 def lenet_classifier(run: Training) -> ConvNet:
@@ -164,7 +179,7 @@ class _Maps(nn.Module):
         self.shape = height, width, channels
 
     def forward(self, x: Tensor) -> Tensor:
-        return x.unflatten(1, self.shape).permute(0, 3, 1, 2)
+        return x.view(-1, *self.shape).permute(0, 3, 1, 2)
 
 
 class _Float(nn.Module):
