@@ -7,8 +7,8 @@ from torch import Tensor
 
 from targbench.methods import Card, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import DeepDetector, Training, drawn
-from targbench.methods.training.best_epoch import train_keeping_best
+from targbench.methods.training import DeepDetector, RMSprop, Training, drawn
+from targbench.methods.training.epochs import keep_best_epoch
 
 CARD = Card(
     title="DevNet",
@@ -26,9 +26,21 @@ CARD = Card(
 )
 
 
+def deviation_terms(deviation: Tensor, is_anomaly: Tensor, margin: float) -> Tensor:
+    """|dev| on unlabelled rows and max(0, margin - dev) on anomalies."""
+    return torch.where(is_anomaly, (margin - deviation).relu(), deviation.abs())
+
+
 def deviation_loss(deviation: Tensor, is_anomaly: Tensor, margin: float) -> Tensor:
-    """The mean of |dev| on unlabelled rows and max(0, margin - dev) on anomalies."""
-    return torch.where(is_anomaly, (margin - deviation).relu(), deviation.abs()).mean()
+    return deviation_terms(deviation, is_anomaly, margin).mean()
+
+
+def balanced_batches(run: Training, size: int, steps: int) -> Iterator[tuple[Tensor, Tensor]]:
+    """Rows, half unlabelled and half labelled, drawn with replacement; and which are labelled."""
+    U, A, half = run.unlabeled, run.labeled, max(size // 2, 1)
+    is_anomaly = torch.arange(2 * half, device=run.device) >= half
+    for u, a in zip(drawn(U, half, steps), drawn(A, half, steps), strict=True):
+        yield torch.cat([U.index_select(0, u), A.index_select(0, a)]), is_anomaly
 
 
 @register("devnet", CARD)
@@ -45,17 +57,13 @@ class DevNet(DeepDetector):
         net = self.net_ = run.mlp(run.width, self.hidden, 1, init="glorot")
         prior = torch.randn(5000)
         mu, sigma = float(prior.mean()), float(prior.std(correction=0))
-        half = max(self.batch_size // 2, 1)
-        is_anomaly = torch.arange(2 * half, device=run.device) >= half
 
         def epoch_losses() -> Iterator[Tensor]:
-            us, anomalies = (drawn(rows, half, self.steps) for rows in (run.unlabeled, run.labeled))
-            for u, a in zip(us, anomalies, strict=True):
-                x = torch.cat([run.unlabeled.index_select(0, u), run.labeled.index_select(0, a)])
+            for x, is_anomaly in balanced_batches(run, self.batch_size, self.steps):
                 loss = deviation_loss((net(x).flatten() - mu) / sigma, is_anomaly, self.margin)
                 yield loss + self.l2 * net.first_layer_penalty()
 
-        train_keeping_best(run, net, epoch_losses, self.epochs, self.lr)
+        keep_best_epoch(net, RMSprop(net, self.lr, clip=1.0), epoch_losses, self.epochs, run.report)
 
     def _score(self, x: Tensor) -> Tensor:
         return self.net_.exact(x).flatten()

@@ -18,6 +18,12 @@ CARD = Card(
     supervision="none",
     inputs=("table", "images"),
     deviations=("Fitted on the unlabelled rows alone: labelled anomalies would mask their kind.",),
+    unverified=(
+        "AUPRC on NSL-KDD is about 0.25, against 0.356 in TargAD's Table II. Half of our test "
+        "targets are R2L rows, which are hard to isolate (AUROC 0.81; DoS 0.98), and that paper "
+        "does not give its mix. Weighting R2L to a quarter gives 0.34, at its AUROC of 0.92. "
+        "Leaving out the categorical columns gives 0.30.",
+    ),
     space={"trees": Integers(50, 300), "sample_size": Choice(64, 128, 256, 512, 1024, 4096)},
     cost=0.03,
 )

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from targbench.methods import Card, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import DeepDetector, Training, drawn, in_chunks
-from targbench.methods.training.best_epoch import train_keeping_best
+from targbench.methods.training import DeepDetector, RMSprop, Training, drawn, in_chunks
+from targbench.methods.training.epochs import keep_best_epoch
 
 CARD = Card(
     title="PReNet",
@@ -68,7 +68,8 @@ class PReNet(DeepDetector):
                 predicted = head(embed(rows.index_select(0, pairs)).view(len(targets), -1))
                 yield pair_loss(predicted, targets) + self.l2 * embed.first_layer_penalty()
 
-        train_keeping_best(run, nn.ModuleList([embed, head]), epoch_losses, self.epochs, self.lr)
+        net = nn.ModuleList([embed, head])
+        keep_best_epoch(net, RMSprop(net, self.lr, clip=1.0), epoch_losses, self.epochs, run.report)
 
     def _score(self, x: Tensor) -> Tensor:
         unlabeled, anomaly = (in_chunks(self.embed_, rows).mean(0) for rows in self.partners_)
