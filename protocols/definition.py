@@ -15,7 +15,7 @@ from targbench.protocols.observer import Observation
 from targbench.protocols.spec import Rule, SplitSpec, Task
 from targbench.protocols.split import check_fit, make_split
 
-COMPARED = ("targad", "plad", "iforest", "deepsad", "devnet", "prenet")
+COMPARED = ("targad", "plad", "iforest", "deepsad", "devnet", "prenet", "lightgbm", "triage")
 """The methods of every protocol that names none."""
 
 _LEADING = tuple(name for name in METRICS if name not in ("prevalence", "lowest_class_recall"))
