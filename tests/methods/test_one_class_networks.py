@@ -138,7 +138,7 @@ def test_ocgan_losses_and_mining():
 
 @pytest.mark.parametrize("estimator", [dae.DenoisingAutoencoder, adgan.ADGAN])
 def test_training_halves_the_error_on_normal_images(estimator):
-    images = sample("images", unlabeled=64, labeled=0).X[..., ::4, ::4].round()
+    images = sample("images", unlabeled=64, labeled=0).X.round()
     fits = [
         estimator(width=4, batch_size=8, lr=1e-2, max_updates=updates, random_state=0).fit(images)
         for updates in (1, 60)
