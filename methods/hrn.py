@@ -20,7 +20,8 @@ CARD = Card(
     inputs=("images",),
     deviations=(
         "The last epoch is reported. The authors' script prints the best test AUROC of all epochs, "
-        "which can be far higher: on Fashion-MNIST's bags, AUROC falls after the first epochs.",
+        "which can be 25 points higher. On the four classes of Fashion-MNIST that we checked, that "
+        "oracle is within one point of the PLAD study's re-run.",
         "All training images are used, where the authors' MNIST loader takes the first 90%.",
         f"Unless `max_updates` is given, training ends after {UPDATES}. That covers the published "
         "50 epochs on one class of Fashion-MNIST.",

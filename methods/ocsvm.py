@@ -17,7 +17,11 @@ CARD = Card(
     supervision="normal",
     inputs=("table", "images"),
     deviations=("A fit is quadratic in its rows, so it takes a seeded sample of `max_rows`.",),
-    unverified=("The settings behind the PLAD study's figures are unknown; these are ours.",),
+    unverified=(
+        "The settings behind the PLAD study's figures are unknown; these are ours. With them, "
+        "means of two images lie deep inside the boundary, so `multiclass_normal` gives an AUROC "
+        "far below chance, where the study prints 0.648.",
+    ),
     space={"nu": Uniform(0.02, 0.5), "gamma": LogUniform(1e-4, 4)},
     cost=0.13,
 )

@@ -76,7 +76,7 @@ CARD = Card(
         "lr": LogUniform(1e-4, 1e-2),
         "reduction": Choice("mean", "sum"),
     },
-    cost=0.5,
+    cost=0.7,
 )
 
 
