@@ -35,7 +35,7 @@ CARD = Card(
         "and settings are unknown.",
     ),
     space={"theta": Uniform(0.1, 0.9), "C": LogUniform(0.01, 100)},
-    cost=0.1,
+    cost=0.05,
 )
 
 

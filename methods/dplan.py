@@ -26,6 +26,9 @@ CARD = Card(
     unverified=(
         "Neither the paper's body nor its authors' code was available. The settings are those of "
         "a third-party implementation (lflfdxfn/DPLAN-Implementation).",
+        "At its rate the weights never settle, and the last ones are kept: on NSL-KDD the AUPRC "
+        "swings between 0.62 and 0.85 over one fit's episodes, so a mean of few seeds can "
+        "fall well under the 0.832 of TargAD's Table II. `lr=5e-5` gives a steady 0.81.",
     ),
     space={
         "lr": LogUniform(5e-5, 2e-3),
@@ -33,7 +36,7 @@ CARD = Card(
         "hidden": Integers(10, 100),
         "discount": Uniform(0.1, 0.99),
     },
-    cost=0.6,
+    cost=0.5,
 )
 
 

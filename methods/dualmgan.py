@@ -51,7 +51,7 @@ CARD = Card(
         "clusters": Integers(2, 15),
         "hidden": Choice(128, 256, 1000),
     },
-    cost=1.1,
+    cost=1.7,
 )
 
 

@@ -31,7 +31,7 @@ CARD = Card(
         "reconstruction_weight": Choice(0.0, 1.0),
         "epochs": Integers(10, 60),
     },
-    cost=0.4,
+    cost=0.6,
 )
 
 

@@ -47,7 +47,7 @@ CARD = Card(
         "The Keras defaults for initialisation, LeakyReLU, RMSprop and clipping are from memory.",
     ),
     space={"lr": LogUniform(3e-5, 1e-2), "hidden": Integers(10, 100), "l2": LogUniform(1e-5, 0.1)},
-    cost=1.1,
+    cost=1.3,
 )
 MARGIN, NOISE, CRITIC_STEPS = 5.0, 32, 5
 

@@ -28,18 +28,18 @@ CARD = Card(
     ),
     unverified=(
         "The Keras defaults for initialisation and Adadelta are from memory.",
-        "AUPRC on NSL-KDD is about 0.28, against 0.524 ± 0.078 in TargAD's Table II. Half of our "
-        "test targets are R2L rows, which look normal without labels (AUROC 0.81; DoS 0.99), and "
-        "that paper does not give its mix. Weighting R2L to a quarter gives 0.40, and to 2% 0.53; "
-        "on KDDCUP99 a quarter lifts 0.47 to 0.64. Category codes in place of one-hot "
-        "columns give 0.34 on NSL-KDD; other margins, widths and subset sizes did not help.",
+        "AUPRC is about 0.3 on NSL-KDD and 0.46 on KDDCUP99, against 0.524 and 0.545 in TargAD's "
+        "Table II. Half of our test targets are R2L rows, which look normal without labels (AUROC "
+        "0.81 on NSL-KDD; DoS 0.99), and that paper does not give its mix. Weighting R2L to a "
+        "quarter gives 0.40 and 0.64, and to 2% 0.53 and 0.78. On NSL-KDD other margins, widths "
+        "and subset sizes did not help, and category codes for one-hot columns give 0.34.",
     ),
     space={
         "hidden": Integers(10, 100),
         "margin": LogUniform(1, 1000),
         "subset_size": Choice(2, 4, 8, 16, 32, 64),
     },
-    cost=0.15,
+    cost=0.3,
 )
 SUBSETS = 50
 

@@ -28,7 +28,7 @@ CARD = Card(
         "epochs": Integers(20, 200),
         "batch_size": Choice(32, 128),
     },
-    cost=0.35,
+    cost=0.4,
 )
 
 
