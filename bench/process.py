@@ -14,7 +14,7 @@ from typing import Any
 
 from targbench.datasets import Dataset
 from targbench.pool import WorkerLost, wait
-from targbench.worker import ONE_THREAD, search_path
+from targbench.worker import WORKER_LIMITS, search_path
 
 
 class ProcessPool:
@@ -36,7 +36,7 @@ class ProcessLink:
                 [sys.executable, "-P", "-m", "targbench.child", *map(str, handles)],
                 stdin=subprocess.DEVNULL,
                 pass_fds=handles,
-                env=os.environ | ONE_THREAD | search_path(),
+                env=os.environ | WORKER_LIMITS | search_path(),
                 start_new_session=True,  # Ctrl-C reaches the driver alone, which then ends it.
             )
 

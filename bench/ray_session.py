@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 
 from targbench.errors import UsageError
 from targbench.interrupts import interrupts_deferred
-from targbench.worker import ONE_THREAD, search_path
+from targbench.worker import WORKER_LIMITS, search_path
 
 _SWITCHES = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name: bind loopback, on any system.
@@ -52,7 +52,7 @@ def private_ray(cpus: int, store_bytes: int) -> Iterator[None]:
             folder = stack.enter_context(private_home())
             stack.enter_context(_closing(ray))
             with (
-                environment({"HOME": str(folder)} | _PRIVATE | ONE_THREAD | search_path()),
+                environment({"HOME": str(folder)} | _PRIVATE | WORKER_LIMITS | search_path()),
                 interrupts_deferred(),
             ):
                 ray.init(

@@ -18,9 +18,11 @@ from targbench.record import Record
 from targbench.shipping import unpack
 from targbench.task import Task
 
-ONE_THREAD = dict.fromkeys(
+WORKER_LIMITS = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
+# oneDNN keeps a kernel of about 1 MB for each shape of product, by default up to 1,024 of them.
+WORKER_LIMITS |= dict.fromkeys(("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"), "192")
 _CACHE_BYTES = 32 * 2**20
 
 
@@ -31,7 +33,7 @@ def search_path() -> dict[str, str]:
 
 def claim_process() -> None:
     """Make this process a worker's."""
-    os.environ.update(ONE_THREAD)
+    os.environ.update(WORKER_LIMITS)
     os.dup2(2, 1)  # A method's prints, from C code too, must not land among the tables.
     sys.stdout = sys.stderr
 
