@@ -40,7 +40,8 @@ CARD = Card(
     ),
     unverified=(
         "The authors give nothing for Fashion-MNIST: it gets PLAD's classifier, and the paper's "
-        "rule of thumb for the radius, 14.",
+        "rule of thumb for the radius, 14. With these it is at chance on `multiclass_normal` "
+        "(AUROC 0.49 in one run, against 0.68 in PLAD's table). The cause is not established.",
     ),
     space={"radius": LogUniform(0.5, 40), "lr": LogUniform(1e-4, 1e-2), "mu": LogUniform(0.25, 2)},
     cost=0.3,
