@@ -73,15 +73,18 @@ def peers():
     for dataset in options.datasets:
         for name, rivals in PEERS.items():
             ours = fit(split(dataset), name)["total"]
+            patience = round(max(50 * ours, 40))  # Ten more seconds are allowed for imports.
             for rival in rivals:
                 interpreter = options.deepod if "deepod" in rival else sys.executable
                 if interpreter is None:
                     continue
                 try:
-                    figures = fit(split(dataset), rival, interpreter=interpreter, timeout=130)
+                    figures = fit(
+                        split(dataset), rival, interpreter=interpreter, timeout=patience + 10
+                    )
                     theirs, sign = figures["total"], ""
                 except subprocess.TimeoutExpired:
-                    theirs, sign = 120, "over "  # Ten seconds are allowed for its imports.
+                    theirs, sign = patience, "over "
                 yield {
                     "dataset": dataset,
                     "method": name,
