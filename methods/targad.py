@@ -8,9 +8,8 @@ the time. The tests hold one to the other.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
 from typing import Any, Literal, Self
 
 import torch
@@ -20,8 +19,9 @@ from torch.nn.functional import pad
 
 from targbench.methods import Card, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive, Share
-from targbench.methods.training import Adam, DeepDetector, Training, drawn, in_chunks, shuffled
+from targbench.methods.training import MLP, Adam, DeepDetector, Training, drawn, in_chunks, shuffled
 from targbench.methods.training.clusters import elbow, kmeans
+from targbench.methods.training.lockstep import Epoch, lockstep
 
 CARD = Card(
     title="TargAD",
@@ -103,6 +103,18 @@ def pseudo_labels(
     return A, N, L, labels, m
 
 
+def classifier(run: Training, outputs: int, models: int | None = None) -> MLP:
+    widths = run.width, 256, 64, 32, outputs
+    return run.mlp(*widths, activation=["relu", None] * 2, init="xavier", models=models)
+
+
+def draw_batches(N: Tensor, L: Tensor, A: Tensor, steps: int) -> Tensor:
+    """An epoch's row numbers, as (steps, rows of N, then of L, then of A)."""
+    candidates = A[drawn(A, CANDIDATES, steps)]
+    normals, labeled = N[shuffled(N, NORMALS, steps)], L[drawn(L, LABELED, steps)]
+    return torch.cat([normals, labeled, candidates], 1).int()
+
+
 def classifier_loss(labels: Tensor, sureness: Tensor, logits: Tensor) -> Tensor:
     """Eq. 8 for logits by (model, row, class), and labels by (model, class, row).
 
@@ -158,19 +170,18 @@ class TargAD(DeepDetector):
 
     @classmethod
     def fit_together(cls, estimators: Sequence[Self], X: ArrayLike, y: ArrayLike) -> list[float]:
-        """Stage 1 once; then, for each alpha, the classifiers in stacks. Returns fit seconds."""
-        first, start = estimators[0], time.perf_counter()
+        """Stage 1 once, then the classifiers in stacks. Returns each one's fit seconds."""
+        ordered, start = sorted(estimators, key=lambda e: e.alpha), time.perf_counter()
         seconds: dict[Self, float] = {}
-        with first._training(X, y) as run:
-            clusters, errors = first._select_candidates(run)
+        with ordered[0]._training(X, y) as run:
+            clusters, errors = ordered[0]._select_candidates(run)
             shared = time.perf_counter() - start
-            for _, alike in groupby(sorted(estimators, key=lambda e: e.alpha), lambda e: e.alpha):
-                members = list(alike)
-                for stack in (members[i : i + STACK] for i in range(0, len(members), STACK)):
-                    start = time.perf_counter()
-                    stack[0]._train_classifiers(run, clusters, errors, stack)
-                    own = (time.perf_counter() - start) / len(stack)
-                    seconds |= dict.fromkeys(stack, shared + own)
+            equal_batches = (1 - ordered[-1].alpha) * len(run.unlabeled) > NORMALS
+            size = STACK if equal_batches else 1
+            for stack in (ordered[i : i + size] for i in range(0, len(ordered), size)):
+                start = time.perf_counter()
+                stack[0]._train_classifiers(run, clusters, errors, stack)
+                seconds |= dict.fromkeys(stack, shared + (time.perf_counter() - start) / len(stack))
         for estimator in estimators:
             estimator._training_input(X, y)
         return [seconds[estimator] for estimator in estimators]
@@ -209,50 +220,53 @@ class TargAD(DeepDetector):
     def _train_classifiers(
         self, run: Training, clusters: Tensor, errors: Tensor, stack: Sequence[Self]
     ) -> None:
-        """Stage 2 for estimators that differ only in the lambdas. Each draws as it would alone."""
-        A, N, L, labels, m = pseudo_labels(run.y, clusters, errors, self.alpha)
-        weights = candidate_weights(errors[A]).expand(len(stack), -1)
-        shortfall = self.min_updates / (self.epochs * max(len(run.unlabeled) // NORMALS, 1))
-        steps = -(-self.min_updates // self.epochs) if shortfall > 1 else max(len(N) // NORMALS, 1)
-        lr = self.lr * min(max(shortfall, 1), 3)  # 5,000 updates then go as far as the paper's.
-
-        # A batch is rows of N, of L, then of A. Their shares in Eq. 8, by (model, 1, row):
-        known = min(NORMALS, len(N)) + LABELED
-        lambdas = torch.tensor([[[e.lambda1], [e.lambda2]] for e in stack], device=run.device)
-        lambda1, lambda2 = lambdas.chunk(2, 1)
-        sureness = pad((lambda2 / known).expand(-1, 1, known), (0, CANDIDATES))
-        fit_shares = group_weights(known - LABELED, LABELED, self.equations == "printed") / known
-        fit_shares = fit_shares.to(run.device).expand(steps, len(stack), 1, -1)
-
-        widths, activations = (run.width, 256, 64, 32, labels.shape[1]), ["relu", None] * 2
-        classifier = partial(run.mlp, *widths, activation=activations, init="xavier")
-        net, rows = classifier(models=len(stack)), run.rows
-        for estimator in stack:
-            estimator.net_, estimator.m_, estimator.device_ = classifier(), m, run.device
+        """Stage 2 as one batched model, for estimators that differ in alpha and the lambdas."""
+        outputs = len(torch.unique(run.y)) + int(clusters.max())
+        net = classifier(run, outputs, models=len(stack))
         with run.own_random_state():
-            net.take(classifier(), 0)
-            optimizer = Adam(net, lr, weight_decay=1e-6)
-            for epoch in range(1, self.epochs + 1):
-                picks, loss = drawn(A, CANDIDATES, steps), 0.0
-                parts = N[shuffled(N, NORMALS, steps)], L[drawn(L, LABELED, steps)], A[picks]
-                batches = torch.cat(parts, 1)
-                exposure_shares = lambda1 / CANDIDATES * weights.T[picks].mT[:, :, None]
-                shares = torch.cat([fit_shares, exposure_shares], 3)
-                batch_labels = labels[batches].mT.contiguous()
-                for batch, label, share in zip(batches, batch_labels, shares, strict=True):
-                    x, terms = rows.index_select(0, batch), (label * share, sureness)
-                    if run.observed:
-                        loss += classifier_loss(*terms, net(x)).item() / steps
-                    optimizer.descend(net.gradient(x, partial(classifier_slope, *terms)))
-                for model, estimator in enumerate(stack):
-                    estimator.net_.take(net, model)
-                used = torch.full_like(errors, torch.nan).index_put_((A,), weights[0])
-                run.report(epoch, loss, candidate_weight=used)
-                weights = torch.stack([e._candidate_weights(rows[A]) for e in stack])
+            net.take(classifier(run, outputs), 0)
+        lr = self.lr * min(max(self._shortfall(run), 1), 3)  # 5,000 updates then match the paper's.
+        optimizer, losses = Adam(net, lr, weight_decay=1e-6), list[float]()
+        courses = [e._epochs(run, clusters, errors, net, i, losses) for i, e in enumerate(stack)]
+        for batch, labels, sureness in lockstep(courses):
+            x = run.rows.index_select(0, batch.view(-1)).view(*batch.shape, -1)
+            if run.observed:
+                losses.append(classifier_loss(labels, sureness, net(x)).item())
+            optimizer.descend(net.gradient(x, partial(classifier_slope, labels, sureness)))
 
-    def _candidate_weights(self, candidates: Tensor) -> Tensor:
-        """Eq. 4."""
-        return candidate_weights(in_chunks(self.net_, candidates, self.net_).softmax(1).amax(1))
+    def _epochs(
+        self,
+        run: Training,
+        clusters: Tensor,
+        errors: Tensor,
+        net: MLP,
+        model: int,
+        losses: list[float],
+    ) -> Iterator[Epoch]:
+        """Batches of N, L and A, with each row's shares in Eq. 8, for one model of the stack."""
+        A, N, L, labels, self.m_ = pseudo_labels(run.y, clusters, errors, self.alpha)
+        short = self._shortfall(run) > 1
+        steps = -(-self.min_updates // self.epochs) if short else max(len(N) // NORMALS, 1)
+        with run.own_random_state():  # All draws at once, so that they are the same in any stack.
+            self.net_, self.device_ = classifier(run, labels.shape[1]), run.device
+            draws = [draw_batches(N, L, A, steps) for _ in range(self.epochs)]
+        known = draws[0].shape[1] - CANDIDATES
+        fit_shares = group_weights(known - LABELED, LABELED, self.equations == "printed") / known
+        fit_shares = fit_shares.to(run.device).expand(steps, -1)
+        sureness = pad(errors.new_full((steps, 1, known), self.lambda2) / known, (0, CANDIDATES))
+        weights = torch.full_like(errors, torch.nan).index_put_((A,), candidate_weights(errors[A]))
+        for epoch, batches in enumerate(draws, 1):
+            exposure_shares = self.lambda1 / CANDIDATES * weights[batches[:, known:]]
+            shares = torch.cat([fit_shares, exposure_shares], 1)
+            yield batches, (labels[batches] * shares[..., None]).mT, sureness
+            self.net_.take(net, model)
+            run.report(epoch, sum(losses[-steps:]) / steps, candidate_weight=weights.clone())
+            confidence = in_chunks(self.net_, run.rows[A], self.net_).softmax(1).amax(1)
+            weights[A] = candidate_weights(confidence)
+
+    def _shortfall(self, run: Training) -> float:
+        """`min_updates` over the number that the table's size gives the classifier."""
+        return self.min_updates / (self.epochs * max(len(run.unlabeled) // NORMALS, 1))
 
     def _score(self, x: Tensor) -> Tensor:
         return target_score(self.net_(x).double(), self.m_)

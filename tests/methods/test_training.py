@@ -8,6 +8,7 @@ from torch import nn
 
 from targbench.methods.training import MLP, SGD, Adam, BestWeights, RMSprop, drawn, shuffled
 from targbench.methods.training.hardware import product
+from targbench.methods.training.lockstep import lockstep
 
 
 @pytest.fixture(autouse=True)
@@ -106,3 +107,17 @@ def test_batches():
     assert shuffled(rows, 3, steps=7).shape == (7, 3)
     assert shuffled(rows, 256).sort()[0].tolist() == [list(range(10))]
     assert set(drawn(rows, 50, 4).flatten().tolist()) == set(range(10))
+
+
+def test_lockstep_resumes_each_course_at_the_end_of_its_own_epoch():
+    seen, resumed = [], []
+
+    def course(first, steps):
+        for epoch in range(2):
+            yield (first + epoch * steps + torch.arange(steps),)
+            resumed.append((first, len(seen)))
+
+    for (step,) in lockstep([course(10, 2), course(20, 3)]):
+        seen.append(step.tolist())
+    assert seen == [[10, 20], [11, 21], [12, 22], [13, 23], [24, 24], [25, 25]]
+    assert resumed == [(10, 2), (20, 3), (10, 4), (20, 6)]
