@@ -15,6 +15,7 @@ class Infeasible(ProtocolError):
 def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
     """The start of a message that lists the valid names and the nearest."""
     names = list(valid)
-    nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.5)
+    begun = [known for known in names if name and known.startswith(name)]
+    nearest = begun or difflib.get_close_matches(name, names, n=1, cutoff=0.5)
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     return f"unknown {kind} {name!r}{hint}: use one of {', '.join(names)}"

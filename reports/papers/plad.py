@@ -83,8 +83,8 @@ def _differences(evidence: Evidence) -> list[str]:
             "The published table mixes protocols. The figures of ocsvm, e2eae, dcn and dagmm agree "
             "with the DAGMM paper's, whose test sets hold a smaller share of anomalies, which "
             "lowers F1. The slides print icl as GOCC.",
-            "PLAD's default for tables (min-max scaling, losses averaged over features) was the "
-            "best of 14 settings on thyroid's test rows, so its figure there is optimistic.",
+            "On tables PLAD runs as its slides give it, with the summed loss, on z-scores. Its "
+            "default under the other protocols differs: see its card.",
         ]
     if "multiclass_normal" in evidence.parts:
         notes.append(
