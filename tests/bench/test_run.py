@@ -183,3 +183,13 @@ for words, heavy in ((["run", "--help"], {"numpy", "ray"}), (["report"], {"torch
         assert not ending.code and not heavy & set(sys.modules), words
 """
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+
+
+def test_a_missing_dataset_is_refused(refused, monkeypatch):
+    def offline(url, *args, **kwargs):
+        raise ConnectionError("no network")
+
+    monkeypatch.setattr("pooch.retrieve", offline)
+    message = refused("run --protocol overall --dataset nsl-kdd --methods logistic")
+    assert "KDDTrain+" in message
+    assert "BENCH_DATA" in message
