@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from targbench.methods import Card, Choice, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training, drawn
+from targbench.methods.training import Adam, DeepDetector, Training, drawn, replayed
 from targbench.methods.training.autoencoders import squared_error
 from targbench.methods.training.budget import ImageCap, capped_batches, reporting
 from targbench.methods.training.convolutions import centered, strided_decoder, strided_encoder
@@ -94,13 +94,17 @@ class ADGAN(DeepDetector):
             images: Tensor = self.generator_(torch.randn(self.batch_size, CODE, device=run.device))
             return images
 
-        cap = self.max_updates or CAP.of(run)
-        for _ in capped_batches(rows, self.batch_size, cap, cap, reporting(run, criticize)):
+        @replayed(criticize, generate)
+        def step() -> None:
             for batch in drawn(rows, self.batch_size, CRITIC_STEPS):
                 with torch.no_grad():
                     fake = fakes()
                 criticize.step(critic_loss(critic, rows[batch], fake))
             generate.step(-critic(fakes()).mean())
+
+        cap = self.max_updates or CAP.of(run)
+        for _ in capped_batches(rows, self.batch_size, cap, cap, reporting(run, criticize)):
+            step()
 
     def _score(self, x: Tensor) -> Tensor:
         parts = torch.split(centered(x), 1 if self.generator_lr else len(x))

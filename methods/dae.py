@@ -1,13 +1,14 @@
 """DAE: a denoising autoencoder for images, scored by its reconstruction error."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from targbench.methods import Card, Choice, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training
+from targbench.methods.training import Adam, DeepDetector, Training, descent
 from targbench.methods.training.autoencoders import squared_error
 from targbench.methods.training.budget import ImageCap, capped_batches, reporting
 from targbench.methods.training.convolutions import residual_decoder, residual_encoder
@@ -55,10 +56,11 @@ class DenoisingAutoencoder(DeepDetector):
         shape = run, self.width, self.code
         self.net_ = nn.Sequential(residual_encoder(*shape), residual_decoder(*shape))
         optimizer, cap = Adam(self.net_, self.lr), self.max_updates or CAP.of(run)
+        step = descent(optimizer, partial(denoising_loss, self.net_))
         for _, x in capped_batches(
             run.unlabeled, self.batch_size, self.epochs, cap, reporting(run, optimizer)
         ):
-            optimizer.step(denoising_loss(self.net_, x, self.noise * torch.randn_like(x)))
+            step(x, self.noise * torch.randn_like(x))
 
     def _score(self, x: Tensor) -> Tensor:
         return squared_error(x, self.net_(x))

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, Choice, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training, in_chunks
+from targbench.methods.training import Adam, DeepDetector, Training, descent, in_chunks, replayed
 from targbench.methods.training.autoencoders import RECIPE_RULE, Recipe, Widths, squared_error
 from targbench.methods.training.budget import capped_batches, reporting
 from targbench.methods.training.clusters import kmeans
@@ -84,8 +84,9 @@ class DCN(DeepDetector):
         rows = self.scale_(run.unlabeled)
         self.encoder_, decoder = Recipe.of(run, self.widths).autoencoder(run)
         optimizer = Adam([self.encoder_, decoder], self.lr)
+        pretrain = descent(optimizer, lambda x: squared_error(x, decoder(self.encoder_(x))).mean())
         for _, x in capped_batches(rows, self.batch_size, self.pretrain_epochs, self.max_updates):
-            optimizer.step(squared_error(x, decoder(self.encoder_(x))).mean())
+            pretrain(x)
 
         codes = in_chunks(self.encoder_, rows, self.encoder_)
         cluster, _ = kmeans(codes, self.clusters, run.seed, starts=10)
@@ -93,13 +94,18 @@ class DCN(DeepDetector):
         counts = torch.full_like(self.centers_[:, :1], FIRST_COUNT)
 
         optimizer = Adam([self.encoder_, decoder], self.lr)
+
+        @replayed(optimizer)
+        def step(x: Tensor, centers: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+            codes = self.encoder_(x)
+            optimizer.step(dcn_loss(x, decoder(codes), codes, centers, self.cluster_weight))
+            with torch.no_grad():
+                return moved_centers(centers, counts, self.encoder_(x))
+
         for _, x in capped_batches(
             rows, self.batch_size, self.epochs, self.max_updates, reporting(run, optimizer)
         ):
-            codes = self.encoder_(x)
-            optimizer.step(dcn_loss(x, decoder(codes), codes, self.centers_, self.cluster_weight))
-            with torch.no_grad():
-                self.centers_, counts = moved_centers(self.centers_, counts, self.encoder_(x))
+            self.centers_, counts = step(x, self.centers_, counts)
 
     def _score(self, x: Tensor) -> Tensor:
         return nearest(self.encoder_(self.scale_(x)), self.centers_)[0]

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from targbench.methods import Card, LogUniform, register
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training, in_chunks, shuffled
+from targbench.methods.training import Adam, DeepDetector, Training, descent, in_chunks, shuffled
 
 CARD = Card(
     title="Deep SAD",
@@ -66,19 +66,19 @@ class DeepSAD(DeepDetector):
             self._pretrain(rows, nn.Sequential(self.net_, network(run, *widths[::-1])))
         self.center_ = center_of(in_chunks(self.net_, rows, self.net_))
         optimizer = Adam(self.net_, self.lr, weight_decay=self.weight_decay)
+        step = descent(optimizer, lambda x, anomaly: sad_loss(self._score(x), anomaly, self.eta))
         for epoch in range(1, self.epochs + 1):
             batches = shuffled(rows, self.batch_size)
             for batch, is_anomaly in zip(batches, batches >= len(run.unlabeled), strict=True):
-                distance = self._score(rows.index_select(0, batch))
-                optimizer.step(sad_loss(distance, is_anomaly, self.eta))
+                step(rows.index_select(0, batch), is_anomaly)
             run.report(epoch, optimizer.mean_loss())
 
     def _pretrain(self, rows: Tensor, autoencoder: nn.Module) -> None:
         optimizer = Adam(autoencoder, self.lr, weight_decay=self.weight_decay)
+        step = descent(optimizer, lambda x: nn.functional.mse_loss(autoencoder(x).sigmoid(), x))
         for _ in range(self.pretrain_epochs):
             for batch in shuffled(rows, self.batch_size):
-                x = rows.index_select(0, batch)
-                optimizer.step(nn.functional.mse_loss(autoencoder(x).sigmoid(), x))
+                step(rows.index_select(0, batch))
 
     def _score(self, x: Tensor) -> Tensor:
         offset: Tensor = self.net_(x) - self.center_

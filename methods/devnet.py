@@ -1,6 +1,7 @@
 """DevNet: scores that deviate from a Gaussian prior for anomalies, and match it otherwise."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -58,12 +59,13 @@ class DevNet(DeepDetector):
         prior = torch.randn(5000)
         mu, sigma = float(prior.mean()), float(prior.std(correction=0))
 
-        def epoch_losses() -> Iterator[Tensor]:
-            for x, is_anomaly in balanced_batches(run, self.batch_size, self.steps):
-                loss = deviation_loss((net(x).flatten() - mu) / sigma, is_anomaly, self.margin)
-                yield loss + self.l2 * net.first_layer_penalty()
+        def loss(x: Tensor, is_anomaly: Tensor) -> Tensor:
+            fit = deviation_loss((net(x).flatten() - mu) / sigma, is_anomaly, self.margin)
+            return fit + self.l2 * net.first_layer_penalty()
 
-        keep_best_epoch(net, RMSprop(net, self.lr, clip=1.0), epoch_losses, self.epochs, run.report)
+        optimizer = RMSprop(net, self.lr, clip=1.0)
+        batches = partial(balanced_batches, run, self.batch_size, self.steps)
+        keep_best_epoch(net, optimizer, loss, batches, self.epochs, run.report)
 
     def _score(self, x: Tensor) -> Tensor:
         return self.net_.exact(x).flatten()

@@ -8,7 +8,15 @@ from torch import Tensor
 
 from targbench.methods import Card, Integers, LogUniform, Uniform, register
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive, Share
-from targbench.methods.training import MLP, DeepDetector, RMSprop, Training, drawn, in_chunks
+from targbench.methods.training import (
+    MLP,
+    DeepDetector,
+    RMSprop,
+    Training,
+    drawn,
+    in_chunks,
+    replayed,
+)
 
 CARD = Card(
     title="DPLAN",
@@ -138,6 +146,12 @@ class DPLAN(DeepDetector):
         walk, copies = Walk(run, net, total, self.candidates), -1
         decay = torch.zeros_like(net.flat.data)  # Times the weights: the penalty's gradient.
         net.layers(decay)[0].weight.fill_(2 * self.l2)
+
+        @replayed(optimizer)
+        def step(x: Tensor, taken: Tensor, targets: Tensor) -> None:
+            gradient = net.gradient(x, partial(q_slope, taken, targets))
+            optimizer.descend(gradient.addcmul_(decay, net.flat.data))
+
         for episode in range(1 - self.warmup_episodes, self.episodes + 1):
             if episode > 1 or not walk.steps:
                 intrinsic = intrinsic_rewards(embed(net, walk.rows), self.trees)
@@ -151,9 +165,8 @@ class DPLAN(DeepDetector):
                 states = walk.step(states[: self.episode_steps - done], epsilon, intrinsic)
                 if episode > 0:
                     batches = walk.replay(values, self.batch_size, len(states))
-                    for x, taken, targets in zip(*batches, strict=True):
-                        gradient = net.gradient(x, partial(q_slope, taken, targets))
-                        optimizer.descend(gradient.addcmul_(decay, net.flat.data))
+                    for batch in zip(*batches, strict=True):
+                        step(*batch)
             if episode > 0:
                 x, taken, targets = walk.replay(values, self.episode_steps, 1)
                 run.report(episode, float(q_loss(taken[0], targets[0], in_chunks(net, x[0], net))))

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training
+from targbench.methods.training import Adam, DeepDetector, Training, descent
 from targbench.methods.training.budget import ImageCap, capped_batches, reporting
 from targbench.methods.training.convolutions import is_small, lenet_classifier, lenet_encoder
 from targbench.methods.training.scaling import Standardize
@@ -131,19 +131,23 @@ class DROCC(DeepDetector):
         steps = self.ascent_steps or (5 if table else 1)
         self.scale_, self.net_ = Standardize(run.unlabeled), classifier(run)
         optimizer = Adam(self.net_, lr)
-        for done, x in capped_batches(
-            self.scale_(run.unlabeled), self.batch_size, epochs, cap, reporting(run, optimizer)
-        ):
-            optimizer.lr = lr * setup.rate_factor(done)
-            if done < setup.warm_up:
-                optimizer.step(F.softplus(-self.net_(x)).mean())
-                continue
+
+        def loss(x: Tensor, warming_up: bool) -> Tensor:
+            if warming_up:
+                return F.softplus(-self.net_(x)).mean()
             negatives = self._negatives(x, steps, *shell)
             if table or self.batch_norm == "joint":
                 normal, adversarial = self.net_(torch.cat([x, negatives])).chunk(2)
             else:
                 normal, adversarial = self.net_(x), self.net_(negatives)
-            optimizer.step(drocc_loss(normal, adversarial, self.mu))
+            return drocc_loss(normal, adversarial, self.mu)
+
+        step = descent(optimizer, loss)
+        for done, x in capped_batches(
+            self.scale_(run.unlabeled), self.batch_size, epochs, cap, reporting(run, optimizer)
+        ):
+            optimizer.lr = lr * setup.rate_factor(done)
+            step(x, done < setup.warm_up)
 
     def _negatives(self, x: Tensor, steps: int, radius: float, gamma: float) -> Tensor:
         self.net_.train(x.ndim == 2 or self.batch_norm == "separate")

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from targbench.methods import Card, Choice, LogUniform, register
 from targbench.methods.deepsad import center_of
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive, Share
-from targbench.methods.training import Adam, DeepDetector, Training, in_chunks
+from targbench.methods.training import Adam, DeepDetector, Training, descent, in_chunks, replayed
 from targbench.methods.training.autoencoders import squared_error
 from targbench.methods.training.budget import ImageCap, capped_batches, reporting
 from targbench.methods.training.convolutions import is_small, lenet_decoder, lenet_encoder
@@ -100,24 +100,30 @@ class DeepSVDD(DeepDetector):
 
         optimizer = Adam(self.net_, lr, weight_decay=self.weight_decay)
         radius = torch.zeros((), device=run.device)
+
+        @replayed(optimizer)
+        def step(x: Tensor, radius: Tensor) -> Tensor:
+            distance = squared_error(self.net_(x), self.center_)
+            nu = self.nu
+            optimizer.step(soft_boundary_loss(distance, radius, nu) if nu else distance.mean())
+            return distance.detach()
+
         for done, x in capped_batches(
             rows, self.batch_size, self.epochs, cap, reporting(run, optimizer)
         ):
             optimizer.lr = lr if done < 50 / 150 else lr / 10
-            distance = squared_error(self.net_(x), self.center_)
-            if self.nu is None:
-                optimizer.step(distance.mean())
-            else:
-                optimizer.step(soft_boundary_loss(distance, radius, self.nu))
-                radius = soft_radius(distance, self.nu) if done >= WARM_UP else radius
+            distance = step(x, radius)
+            if self.nu and done >= WARM_UP:
+                radius = soft_radius(distance, self.nu)
 
     def _pretrain(self, net: nn.Module, rows: Tensor, lr: float, cap: int, as_mnist: bool) -> None:
         epochs, drop, decay = (150, 50 / 150, 5e-4) if as_mnist else (350, 250 / 350, 5e-7)
         epochs = epochs if self.pretrain_epochs is None else self.pretrain_epochs
         optimizer = Adam(net, lr, weight_decay=decay)
+        step = descent(optimizer, lambda x: squared_error(x, net(x)).mean())
         for done, x in capped_batches(rows, self.batch_size, epochs, cap):
             optimizer.lr = lr if done < drop else lr / 10
-            optimizer.step(squared_error(x, net(x)).mean())
+            step(x)
 
     def _score(self, x: Tensor) -> Tensor:
         return squared_error(self.net_(self.scale_(x)), self.center_)

@@ -4,7 +4,7 @@ Every network's output is a logit. It is high for real rows in a discriminator, 
 in the detector (whose authors train the complement).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import torch
@@ -14,12 +14,15 @@ from torch.nn import functional as F
 from targbench.methods import Card, Choice, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, Natural, Positive
 from targbench.methods.training import (
+    MLP,
     SGD,
     BestWeights,
     DeepDetector,
     Training,
+    descent,
     drawn,
     in_chunks,
+    replayed,
     shuffled,
 )
 from targbench.methods.training.clusters import kmeans
@@ -92,6 +95,22 @@ def auroc(anomalies: Tensor, unlabeled: Tensor) -> float:
     return below / (2 * len(anomalies) * len(unlabeled))
 
 
+def adversarial_step(generator: MLP, discriminator: MLP) -> Callable[[Tensor], Tensor]:
+    """It updates the discriminator, then the generator, and gives the rows that were generated."""
+    for_generator = SGD(generator, 1e-4, momentum=0.9)
+    for_discriminator = SGD(discriminator, 1e-2, momentum=0.9)
+
+    @replayed(for_generator, for_discriminator)
+    def step(real: Tensor) -> Tensor:
+        fake: Tensor = generator(torch.rand_like(real))
+        both = torch.cat([real, fake.detach()])
+        for_discriminator.descend(discriminator.gradient(both, discriminator_slope))
+        for_generator.step(F.softplus(-discriminator(fake)).mean())
+        return fake.detach()
+
+    return step
+
+
 class SubGAN:
     """The GAN of one cluster."""
 
@@ -102,8 +121,7 @@ class SubGAN:
             nn.init.eye_(layer.weight[0])
         discriminator = run.mlp(d, min(hidden, len(run.rows)), 10, 1)
         self.discriminator = with_normal_weights(discriminator, "in")
-        self.for_generator = SGD(self.generator, 1e-4, momentum=0.9)
-        self.for_discriminator = SGD(self.discriminator, 1e-2, momentum=0.9)
+        self._update = adversarial_step(self.generator, self.discriminator)
         self.frozen, self.steps, self._hits = False, 0, 0
 
     @cached_property
@@ -140,13 +158,8 @@ class SubGAN:
             self.frozen = self._hits >= 6
 
     def _step(self, real: Tensor) -> Tensor:
-        """Update the discriminator, then the generator. Gives the rows that were generated."""
         self.steps += 1
-        fake: Tensor = self.generator(torch.rand_like(real))
-        both = torch.cat([real, fake.detach()])
-        self.for_discriminator.descend(self.discriminator.gradient(both, discriminator_slope))
-        self.for_generator.step(F.softplus(-self.discriminator(fake)).mean())
-        return fake.detach()
+        return self._update(real)
 
 
 @register("dualmgan", CARD)
@@ -175,9 +188,10 @@ class DualMGAN(DeepDetector):
         )
         optimizer, best = SGD(net, self.lr, momentum=0.9), BestWeights(net)
         gans, sample = list(self._gans(run, U)), U[shuffled(U, self.selection_rows, 1)[0]]
+        step = descent(optimizer, lambda x, is_anomaly: detector_loss(self._score(x), is_anomaly))
         for epoch in range(1, self.epochs + 1):
             for x, is_anomaly in self._batches(run, gans, augmented):
-                optimizer.step(detector_loss(self._score(x), is_anomaly))
+                step(x, is_anomaly)
             best.offer(-auroc(in_chunks(self._score, A, net), in_chunks(self._score, sample, net)))
             run.report(epoch, optimizer.mean_loss())
         best.restore()

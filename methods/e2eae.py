@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from targbench.methods import Card, LogUniform, register
 from targbench.methods.interface.parameters import Count, Positive
-from targbench.methods.training import Adam, DeepDetector, Training
+from targbench.methods.training import Adam, DeepDetector, Training, descent
 from targbench.methods.training.autoencoders import (
     DAGMM_PAPER,
     RECIPE_RULE,
@@ -48,6 +48,7 @@ class EndToEndAutoencoder(DeepDetector):
         self.scale_ = Standardize(run.unlabeled)
         self.net_ = nn.Sequential(*recipe.autoencoder(run))
         optimizer = Adam(self.net_, self.lr)
+        step = descent(optimizer, lambda x: squared_error(x, self.net_(x)).mean())
         for _, x in capped_batches(
             self.scale_(run.unlabeled),
             self.batch_size or recipe.batch_size,
@@ -55,7 +56,7 @@ class EndToEndAutoencoder(DeepDetector):
             self.max_updates,
             reporting(run, optimizer),
         ):
-            optimizer.step(squared_error(x, self.net_(x)).mean())
+            step(x)
 
     def _score(self, x: Tensor) -> Tensor:
         x = self.scale_(x)

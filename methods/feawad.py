@@ -1,6 +1,7 @@
 """FEAWAD: a deviation network on an autoencoder's code, residual direction and error."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -88,21 +89,20 @@ class FEAWAD(DeepDetector):
         net = self.net_ = Network(run)
         autoencoder = nn.Sequential(net.encoder, net.decoder)
 
-        def pretraining_losses() -> Iterator[Tensor]:
-            for batch in drawn(U, self.batch_size, self.steps):
-                x = U.index_select(0, batch)
-                yield nn.functional.mse_loss(autoencoder(x), x)
+        def unlabeled() -> Iterator[tuple[Tensor]]:
+            return zip(U.index_select(0, batch) for batch in drawn(U, self.batch_size, self.steps))
 
-        def epoch_losses() -> Iterator[Tensor]:
-            for x, is_anomaly in balanced_batches(run, self.batch_size, self.steps):
-                scores, errors = net(x)
-                yield feawad_loss(
-                    scores, errors, is_anomaly, self.margin, self.reconstruction_weight
-                )
+        def error(x: Tensor) -> Tensor:
+            return nn.functional.mse_loss(autoencoder(x), x)
+
+        def loss(x: Tensor, is_anomaly: Tensor) -> Tensor:
+            scores, errors = net(x)
+            return feawad_loss(scores, errors, is_anomaly, self.margin, self.reconstruction_weight)
 
         optimizer = Adam(autoencoder, self.lr, eps=1e-7)
-        keep_best_epoch(autoencoder, optimizer, pretraining_losses, self.pretrain_epochs)
-        keep_best_epoch(net, Adam(net, self.lr, eps=1e-7), epoch_losses, self.epochs, run.report)
+        keep_best_epoch(autoencoder, optimizer, error, unlabeled, self.pretrain_epochs)
+        balanced = partial(balanced_batches, run, self.batch_size, self.steps)
+        keep_best_epoch(net, Adam(net, self.lr, eps=1e-7), loss, balanced, self.epochs, run.report)
 
     def _score(self, x: Tensor) -> Tensor:
         scores: Tensor = self.net_(x)[0]

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, Choice, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training
+from targbench.methods.training import Adam, DeepDetector, Training, replayed
 from targbench.methods.training.budget import capped_batches
 from targbench.methods.training.scaling import Standardize
 
@@ -93,13 +93,17 @@ class GOAD(DeepDetector):
             means.clear()
             run.report(epoch, optimizer.mean_loss())
 
-        for _, x in capped_batches(rows, self.batch_size, epochs, self.max_updates, end_epoch):
+        @replayed(optimizer)
+        def step(x: Tensor) -> Tensor:
             z = self._features(x)
             logits = head(z.flatten(0, 1)).view(len(x), views, views)
             optimizer.step(
                 own_view_losses(logits).mean() + self.triplet_weight * triplet_center_loss(z)
             )
-            means.append(z.detach().mean(0))
+            return z.detach().mean(0)
+
+        for _, x in capped_batches(rows, self.batch_size, epochs, self.max_updates, end_epoch):
+            means.append(step(x))
 
     def _features(self, x: Tensor) -> Tensor:
         _, views, width = self.projections_.shape

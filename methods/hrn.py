@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import SGD, DeepDetector, Training
+from targbench.methods.training import SGD, DeepDetector, Training, descent
 from targbench.methods.training.budget import ImageCap, capped_batches, reporting
 
 UPDATES = ImageCap(3000, 1000)
@@ -82,9 +82,9 @@ class HRN(DeepDetector):
         self.net_ = Network(run)
         optimizer = SGD(self.net_, self.lr, momentum=0.9)
         rows, updates = normalized(run.unlabeled), self.max_updates or UPDATES.of(run)
-        end_epoch = reporting(run, optimizer)
+        step, end_epoch = descent(optimizer, self._loss), reporting(run, optimizer)
         for _, x in capped_batches(rows, self.batch_size, self.epochs, updates, end_epoch):
-            optimizer.step(self._loss(x))
+            step(x)
 
     def _loss(self, x: Tensor) -> Tensor:
         logits = self.net_(x.requires_grad_())

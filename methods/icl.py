@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, Choice, LogUniform, MethodError, register
 from targbench.methods.interface.parameters import Count, Positive
-from targbench.methods.training import Adam, DeepDetector, Training, shuffled
+from targbench.methods.training import Adam, DeepDetector, Training, descent, shuffled
 from targbench.methods.training.mlp import Activation
 
 CARD = Card(
@@ -106,6 +106,9 @@ class Matcher(nn.Module):
         )
         return matching_losses(rests, windows, self.temperature)
 
+    def mean_loss(self, x: Tensor) -> Tensor:
+        return self.forward(x).mean()
+
 
 @register("icl", CARD)
 class ICL(DeepDetector):
@@ -125,10 +128,9 @@ class ICL(DeepDetector):
         rows = run.unlabeled
         count = min(int(100 / (math.log(len(rows)) + d)) + 1, self.max_models)
         orders = [torch.randperm(d) if count > 1 else torch.arange(d) for _ in range(count)]
-        self.models_ = nn.ModuleList(
-            Matcher(run, order.to(run.device), self.units, self.temperature) for order in orders
-        )
-        optimizers = [Adam(model, self.lr) for model in self.models_]
+        models = [Matcher(run, o.to(run.device), self.units, self.temperature) for o in orders]
+        self.models_, optimizers = nn.ModuleList(models), [Adam(m, self.lr) for m in models]
+        steps = [descent(o, m.mean_loss) for o, m in zip(optimizers, models, strict=True)]
         losses, enough = [math.inf] * count, 0.001 if d <= 40 else 0.01
         size = self.batch_size or min(2048 // window_count(d), 128)
         per_epoch = max(len(rows) // size, 1)
@@ -136,7 +138,7 @@ class ICL(DeepDetector):
         for epoch, done in enumerate(range(0, total, per_epoch), 1):
             for i in [i for i, loss in enumerate(losses) if loss >= enough]:
                 for batch in shuffled(rows, size, min(per_epoch, total - done)):
-                    optimizers[i].step(self.models_[i](rows.index_select(0, batch)).mean())
+                    steps[i](rows.index_select(0, batch))
                 losses[i] = optimizers[i].mean_loss()
             run.report(epoch, sum(losses) / count)
             if max(losses) < enough:

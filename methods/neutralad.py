@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, Choice, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, BestWeights, DeepDetector, Training
+from targbench.methods.training import Adam, BestWeights, DeepDetector, Training, descent
 from targbench.methods.training.budget import capped_batches
 
 NARROW = 32
@@ -96,9 +96,10 @@ class NeuTraLAD(DeepDetector):
             run.report(epoch, loss)
 
         cap = self.max_updates or (3000 if narrow else 1200)
+        step = descent(optimizer, lambda x: self._score(x).mean())
         for done, x in capped_batches(run.unlabeled, self.batch_size, self.epochs, cap, end_epoch):
             optimizer.lr = lr if narrow or done < 0.5 else lr / 2
-            optimizer.step(self._score(x).mean())
+            step(x)
         best.restore()
 
     def _score(self, x: Tensor) -> Tensor:

@@ -9,7 +9,14 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, BestWeights, DeepDetector, Training, in_chunks
+from targbench.methods.training import (
+    Adam,
+    BestWeights,
+    DeepDetector,
+    Training,
+    in_chunks,
+    replayed,
+)
 from targbench.methods.training.autoencoders import squared_error
 from targbench.methods.training.budget import ImageCap, capped_batches, hold_out_tenth
 from targbench.methods.training.convolutions import (
@@ -112,11 +119,11 @@ class OCGAN(DeepDetector):
             best.offer(float(in_chunks(self._score, held, self.net_).mean()))
             run.report(epoch, optimizer.mean_loss())
 
-        cap = self.max_updates or CAP.of(run)
-        for done, images in capped_batches(rows, self.batch_size, self.epochs, cap, end_epoch):
+        @replayed(judging, optimizer)
+        def step(images: Tensor, mining: bool) -> None:
             x = centered(images)
             u, prior, v = centered(torch.rand(3, len(x), CODE, device=run.device))
-            if done >= MINING_FROM:
+            if mining:
                 v = mined(nn.Sequential(decoder, classifier), v)
             with torch.no_grad():
                 fake = decoder(u)
@@ -129,6 +136,10 @@ class OCGAN(DeepDetector):
             )
             logits = latent(code), visual(decoder(v.tanh()))
             optimizer.step(autoencoder_loss(*logits, pixel_error(x, output), self.lam))
+
+        cap = self.max_updates or CAP.of(run)
+        for done, images in capped_batches(rows, self.batch_size, self.epochs, cap, end_epoch):
+            step(images, done >= MINING_FROM)
         best.restore()
 
     def _score(self, x: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import count, cycle, islice
 
 import torch
@@ -18,6 +19,7 @@ from targbench.methods.training import (
     Training,
     drawn,
     in_chunks,
+    replayed,
     shuffled,
 )
 from targbench.methods.training.epochs import keep_best_epoch
@@ -123,18 +125,24 @@ class GAN:
         if not steps or not chances.any():
             return 0.0
         picks = torch.multinomial(chances, steps * CRITIC_STEPS * size, replacement=True)
+        iteration = replayed(self.for_critic, self.for_generator)(partial(self._iteration, scores))
         for batches in picks.view(steps, CRITIC_STEPS, size):
-            noise = self.noise(CRITIC_STEPS * size)
-            with torch.no_grad():
-                earlier = self.generate(noise[:-size])
-            last = self.generate(noise[-size:])
-            fakes = *earlier.chunk(CRITIC_STEPS - 1), last.detach()
-            for batch, fake in zip(batches, fakes, strict=True):
-                real = self.run.unlabeled.index_select(0, batch)
-                loss = self._critic_loss(real, fake, scores[batch].abs())
-                self.for_critic.step(loss)
-            self.for_generator.step(-self.critic(last).mean())
+            loss = iteration(batches)
         return math.exp(-abs(loss.item()))
+
+    def _iteration(self, scores: Tensor, batches: Tensor) -> Tensor:
+        """The critic's step on each batch, then the generator's. Gives the critic's last loss."""
+        noise = self.noise(CRITIC_STEPS * self.size)
+        with torch.no_grad():
+            earlier = self.generate(noise[: -self.size])
+        last = self.generate(noise[-self.size :])
+        fakes = *earlier.chunk(CRITIC_STEPS - 1), last.detach()
+        for batch, fake in zip(batches, fakes, strict=True):
+            real = self.run.unlabeled.index_select(0, batch)
+            loss = self._critic_loss(real, fake, scores[batch].abs())
+            self.for_critic.step(loss)
+        self.for_generator.step(-self.critic(last).mean())
+        return loss.detach()
 
     def _critic_loss(self, real: Tensor, fake: Tensor, weights: Tensor) -> Tensor:
         on_real, on_fake = self.critic(torch.cat([real, fake])).view(2, -1)
@@ -163,7 +171,7 @@ class PIAWAL(DeepDetector):
         gan, epochs = GAN(run, self.gan_batch_size), count(1)
         steps = max(len(U) // size, self.min_steps)
 
-        def epoch_losses() -> Iterator[Tensor]:
+        def batches() -> Iterator[tuple[Tensor, ...]]:
             sources: list[Iterator[Tensor]] = [
                 (U.index_select(0, batch) for batch in shuffled(U, size, steps)),
                 (A.index_select(0, batch) for batch in drawn(A, size, steps)),
@@ -177,11 +185,14 @@ class PIAWAL(DeepDetector):
             weights = torch.tensor(shares, device=run.device).repeat_interleave(size)
             is_anomaly = torch.arange(len(weights), device=run.device) // size == 1
             for parts in zip(*sources, strict=True):
-                loss = scorer_loss(net(torch.cat(parts)).flatten(), is_anomaly, weights)
-                yield loss + self.l2 * net.first_layer_penalty()
+                yield torch.cat(parts), is_anomaly, weights
+
+        def loss(x: Tensor, is_anomaly: Tensor, weights: Tensor) -> Tensor:
+            fit = scorer_loss(net(x).flatten(), is_anomaly, weights)
+            return fit + self.l2 * net.first_layer_penalty()
 
         optimizer = ClippedRMSprop(net, self.lr)
-        keep_best_epoch(net, optimizer, epoch_losses, self.epochs, run.report, self.patience)
+        keep_best_epoch(net, optimizer, loss, batches, self.epochs, run.report, self.patience)
 
     def _score(self, x: Tensor) -> Tensor:
         return self.net_.exact(x).flatten()

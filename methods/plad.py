@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, Choice, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training, shuffled
+from targbench.methods.training import Adam, DeepDetector, Training, replayed, shuffled
 from targbench.methods.training.budget import ImageCap, capped_batches, reporting
 from targbench.methods.training.convolutions import ConvNet, lenet_classifier
 from targbench.methods.training.scaling import Standardize
@@ -149,7 +149,9 @@ class PLAD(DeepDetector):
         optimizer = Adam([self.perturbator_, self.classifier_], self.lr or usual.lr)
         lam = usual.lam if self.lam is None else self.lam
         scale = run.width if self.reduction == "sum" else 1
-        for x in self._batches(run, rows, optimizer):
+
+        @replayed(optimizer)
+        def step(x: Tensor) -> None:
             perturbed, size, divergence = self.perturbator_(x)
             logits = self.classifier_(torch.cat([x, perturbed]))
             optimizer.step(
@@ -157,6 +159,9 @@ class PLAD(DeepDetector):
                 + lam * scale * size
                 + self.kl_weight * scale * divergence
             )
+
+        for x in self._batches(run, rows, optimizer):
+            step(x)
 
     def _batches(self, run: Training, rows: Tensor, optimizer: Adam) -> Iterator[Tensor]:
         """The cap ends training early on images, and shortens each epoch on tables."""

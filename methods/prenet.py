@@ -58,18 +58,21 @@ class PReNet(DeepDetector):
         rows, quarter = torch.cat([U, A]), max(self.batch_size // 4, 1)
         targets = torch.tensor([0.0, 0.0, 4.0, 8.0], device=run.device).repeat_interleave(quarter)
 
-        def epoch_losses() -> Iterator[Tensor]:
+        def batches() -> Iterator[tuple[Tensor]]:
             u1, u2, u3, u4, u5 = (drawn(U, quarter, self.steps) for _ in range(5))
             a1, a2 = (drawn(A, quarter, self.steps) for _ in range(2))
             a3 = (a2 + 1 + drawn(A[1:] if len(A) > 1 else A, quarter, self.steps)) % len(A)
             first = torch.cat([u1, u2, u3, len(U) + a2], 1)
             second = torch.cat([u4, u5, len(U) + a1, len(U) + a3], 1)
-            for pairs in torch.stack([first, second], 2).flatten(1):
-                predicted = head(embed(rows.index_select(0, pairs)).view(len(targets), -1))
-                yield pair_loss(predicted, targets) + self.l2 * embed.first_layer_penalty()
+            return zip(torch.stack([first, second], 2).flatten(1))
+
+        def loss(pairs: Tensor) -> Tensor:
+            predicted = head(embed(rows.index_select(0, pairs)).view(len(targets), -1))
+            return pair_loss(predicted, targets) + self.l2 * embed.first_layer_penalty()
 
         net = nn.ModuleList([embed, head])
-        keep_best_epoch(net, RMSprop(net, self.lr, clip=1.0), epoch_losses, self.epochs, run.report)
+        optimizer = RMSprop(net, self.lr, clip=1.0)
+        keep_best_epoch(net, optimizer, loss, batches, self.epochs, run.report)
 
     def _score(self, x: Tensor) -> Tensor:
         unlabeled, anomaly = (in_chunks(self.embed_, rows).mean(0) for rows in self.partners_)

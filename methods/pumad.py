@@ -8,7 +8,7 @@ from torch import Tensor
 
 from targbench.methods import Card, LogUniform, Uniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training, drawn, in_chunks
+from targbench.methods.training import Adam, DeepDetector, Training, descent, drawn, in_chunks
 from targbench.methods.training.triplets import triplet_loss
 
 CARD = Card(
@@ -81,11 +81,11 @@ class PUMAD(DeepDetector):
         N = run.rows[reliable_normals(run.rows, run.y > 0, self.tables, self.dropped)]
         net = self.net_ = run.mlp(run.width, 100, 20)
         optimizer = Adam(net, self.lr, weight_decay=self.weight_decay)
+        step = descent(optimizer, lambda x: triplet_loss(net(x), self.margin))
         for epoch in range(1, self.epochs + 1):
             batches = drawn(N, 2 * size, self.steps), drawn(A, size, self.steps)
             for pairs, negatives in zip(*batches, strict=True):
-                x = torch.cat([N.index_select(0, pairs), A.index_select(0, negatives)])
-                optimizer.step(triplet_loss(net(x), self.margin))
+                step(torch.cat([N.index_select(0, pairs), A.index_select(0, negatives)]))
             if run.observed or epoch == self.epochs:
                 self.center_ = in_chunks(net, N, net).mean(0)
             run.report(epoch, optimizer.mean_loss())

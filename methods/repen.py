@@ -99,15 +99,17 @@ class REPEN(DeepDetector):
             # The floor makes the draw uniform where all rows are equal.
             return torch.multinomial(weights + 1e-12, steps * size, True).view(steps, size)
 
-        def epoch_losses() -> Iterator[Tensor]:
+        def batches() -> Iterator[tuple[Tensor]]:
             anchors = in_proportion(anchor_weights(r[inliers]))
             others = drawn(inliers[1:] if len(inliers) > 1 else inliers, size, steps)
             positives = (anchors + 1 + others) % len(inliers)
             negatives = outliers[in_proportion(r[outliers])]
-            for batch in torch.cat([inliers[anchors], inliers[positives], negatives], 1):
-                yield triplet_loss(net(U.index_select(0, batch)), self.margin)
+            return zip(torch.cat([inliers[anchors], inliers[positives], negatives], 1))
 
-        keep_best_epoch(net, Adadelta(net), epoch_losses, self.epochs, run.report)
+        def loss(batch: Tensor) -> Tensor:
+            return triplet_loss(net(U.index_select(0, batch)), self.margin)
+
+        keep_best_epoch(net, Adadelta(net), loss, batches, self.epochs, run.report)
 
     def _score(self, x: Tensor) -> Tensor:
         subsets = self.net_(self.subsets_.flatten(0, 1)).view(SUBSETS, -1, self.hidden)

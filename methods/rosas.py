@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, Choice, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training, drawn, shuffled
+from targbench.methods.training import Adam, DeepDetector, Training, drawn, replayed, shuffled
 
 CARD = Card(
     title="RoSAS",
@@ -76,14 +76,17 @@ class RoSAS(DeepDetector):
         optimizer = Adam(networks, self.lr, weight_decay=self.weight_decay)
         size, previous = min(self.batch_size, len(U)), torch.ones(2, device=run.device)
         targets = torch.tensor([-1.0, -1, 1], device=run.device).repeat_interleave(size)[:, None]
+
+        @replayed(optimizer)
+        def step(x: Tensor, previous: Tensor) -> Tensor:
+            losses, embedding_sum = self._losses(x, targets)
+            optimizer.step(total_loss(losses, previous, embedding_sum))
+            return losses.detach()
+
         for epoch in range(1, self.epochs + 1):
             anchors, positives = (U[shuffled(U, size, self.steps)] for _ in range(2))
-            history = []
-            for x in torch.cat([anchors, positives, A[drawn(A, size, self.steps)]], 1):
-                losses, embedding_sum = self._losses(x, targets)
-                optimizer.step(total_loss(losses, previous, embedding_sum))
-                history.append(losses.detach())
-            previous = torch.stack(history).mean(0)
+            batches = torch.cat([anchors, positives, A[drawn(A, size, self.steps)]], 1)
+            previous = torch.stack([step(x, previous) for x in batches]).mean(0)
             run.report(epoch, optimizer.mean_loss())
 
     def _losses(self, x: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:

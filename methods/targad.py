@@ -19,7 +19,16 @@ from torch.nn.functional import pad
 
 from targbench.methods import Card, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive, Share
-from targbench.methods.training import MLP, Adam, DeepDetector, Training, drawn, in_chunks, shuffled
+from targbench.methods.training import (
+    MLP,
+    Adam,
+    DeepDetector,
+    Training,
+    drawn,
+    in_chunks,
+    replayed,
+    shuffled,
+)
 from targbench.methods.training.clusters import elbow, kmeans
 from targbench.methods.training.lockstep import Epoch, lockstep
 
@@ -209,12 +218,17 @@ class TargAD(DeepDetector):
         activations = ["relu", "relu", None] * 2
         net = run.mlp(d, 500, 256, 64, 256, 500, d, activation=activations, init="xavier")
         optimizer = Adam(net, self.autoencoder_lr, weight_decay=1e-6)
+
+        @replayed(optimizer)
+        def step(batch: Tensor, is_labeled: Tensor, share: Tensor) -> None:
+            x = rows.index_select(0, batch)
+            optimizer.descend(net.gradient(x, partial(autoencoder_slope, x, is_labeled, share)))
+
         for _ in range(self.epochs):
             batches = shuffled(rows, 256, steps)
             labeled, shares = batches >= len(cluster), weights[batches] / batches.shape[1]
             for batch, is_labeled, share in zip(batches, labeled, shares, strict=True):
-                x = rows.index_select(0, batch)
-                optimizer.descend(net.gradient(x, partial(autoencoder_slope, x, is_labeled, share)))
+                step(batch, is_labeled, share)
         return in_chunks(lambda x: reconstruction_error(net(x), x), cluster, net)
 
     def _train_classifiers(
@@ -228,11 +242,17 @@ class TargAD(DeepDetector):
         lr = self.lr * min(max(self._shortfall(run), 1), 3)  # 5,000 updates then match the paper's.
         optimizer, losses = Adam(net, lr, weight_decay=1e-6), list[float]()
         courses = [e._epochs(run, clusters, errors, net, i, losses) for i, e in enumerate(stack)]
-        for batch, labels, sureness in lockstep(courses):
+
+        @replayed(optimizer)
+        def step(batch: Tensor, labels: Tensor, sureness: Tensor) -> Tensor | None:
             x = run.rows.index_select(0, batch.view(-1)).view(*batch.shape, -1)
-            if run.observed:
-                losses.append(classifier_loss(labels, sureness, net(x)).item())
+            loss = classifier_loss(labels, sureness, net(x)).detach() if run.observed else None
             optimizer.descend(net.gradient(x, partial(classifier_slope, labels, sureness)))
+            return loss
+
+        for batch, labels, sureness in lockstep(courses):
+            if (loss := step(batch, labels, sureness)) is not None:
+                losses.append(loss.item())
 
     def _epochs(
         self,

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from targbench.methods import Card, Choice, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
-from targbench.methods.training import Adam, DeepDetector, Training, in_chunks
+from targbench.methods.training import Adam, DeepDetector, Training, in_chunks, replayed
 from targbench.methods.training.autoencoders import squared_error
 from targbench.methods.training.budget import ImageCap, capped_batches, hold_out_tenth
 from targbench.methods.training.convolutions import residual_decoder, residual_encoder
@@ -141,11 +141,15 @@ class TQM(DeepDetector):
                 self._freeze_moments(rows)
             run.report(epoch, history[-1])
 
+        @replayed(optimizer)
+        def step(x: Tensor) -> None:
+            optimizer.descend(*self._gradients(run, decoder, x))
+
         cap = self.max_updates or CAP.of(run)
         for _, x in capped_batches(rows, self.batch_size, self.epochs, cap, end_epoch):
             if history and len(history) - history.index(min(history)) > self.patience:
                 break
-            optimizer.descend(*self._gradients(run, decoder, x))
+            step(x)
         self._freeze_moments(rows)
 
     def _gradients(self, run: Training, decoder: nn.Module, x: Tensor) -> list[Tensor]:

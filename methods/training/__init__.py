@@ -2,6 +2,7 @@
 
 from targbench.methods.training.batches import drawn, shuffled
 from targbench.methods.training.deep import DeepDetector, EpochCallback, Training, in_chunks
+from targbench.methods.training.graphs import descent, replayed
 from targbench.methods.training.mlp import MLP
 from targbench.methods.training.optimizers import SGD, Adam, BestWeights, RMSprop
 
@@ -14,7 +15,9 @@ __all__ = [
     "EpochCallback",
     "RMSprop",
     "Training",
+    "descent",
     "drawn",
     "in_chunks",
+    "replayed",
     "shuffled",
 ]

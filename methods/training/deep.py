@@ -101,13 +101,16 @@ class DeepDetector(Detector):
     ) -> Iterator[Training]:
         run = Training(self, *self._training_input(X, y), on_epoch)
         self.device_ = run.device
-        with run.own_random_state(), _flushed_denormals(), torch.enable_grad():
+        with run.own_random_state(), _flushed_denormals(), _exact_cudnn(), torch.enable_grad():
             yield run
+            if run.device.type == "cuda":
+                torch.cuda.synchronize()  # Or the time of a fit would leave out queued work.
 
     def _for_rows(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> Tensor:
         rows = _shared(self._scoring_input(X))
         networks = [value for value in vars(self).values() if isinstance(value, nn.Module)]
-        return in_chunks(lambda x: function(x.to(self.device_)).cpu(), rows, *networks)
+        with _exact_cudnn():
+            return in_chunks(lambda x: function(x.to(self.device_)).cpu(), rows, *networks)
 
 
 def in_chunks(function: Callable[[Tensor], Tensor], rows: Tensor, *networks: nn.Module) -> Tensor:
@@ -129,6 +132,11 @@ def _shared(rows: Rows) -> Tensor:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The given NumPy array is not writable")
         return torch.from_numpy(rows)
+
+
+def _exact_cudnn() -> AbstractContextManager[None]:
+    """By default a GPU's convolutions vary between runs, and round float32 to ten bits."""
+    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
 
 
 @contextmanager

@@ -25,12 +25,12 @@ class Optimizer:
         ]
         self.lr, self.clip = lr, clip
         self._values = [p.detach() for p in self.parameters]
-        self._losses: list[Tensor] = []
+        self.losses: list[Tensor] = []
 
     def step(self, loss: Tensor) -> None:
         """Descend on `loss`. Only this optimiser's parameters get gradients, and none is kept."""
         self.descend(*torch.autograd.grad(loss, self.parameters, materialize_grads=True))
-        self._losses.append(loss.detach())
+        self.losses.append(loss.detach())
 
     def descend(self, *gradients: Tensor) -> None:
         """One update from gradients that are already known, one for each parameter."""
@@ -42,7 +42,7 @@ class Optimizer:
 
     def mean_loss(self) -> float:
         """Over the steps since the last call."""
-        losses, self._losses = self._losses, []
+        losses, self.losses = self.losses, []
         return float(torch.stack(losses).mean()) if losses else math.nan
 
     def _update(self, gradients: tuple[Tensor, ...]) -> None:

@@ -15,11 +15,7 @@ from targbench.methods.contract.samples import sample
 from targbench.methods.training import DeepDetector
 from targbench.methods.training.optimizers import Optimizer
 
-BUDGETS = {
-    name: parameters
-    for file in (Path(__file__).parent / "budgets").glob("*.toml")
-    for name, parameters in tomllib.loads(file.read_text()).items()
-}
+BUDGETS = tomllib.loads(Path(__file__).with_name("budgets.toml").read_text())
 BUILT_IN = [
     methods.get(file.stem) for file in sorted(Path(methods.__file__).parent.glob("[!_]*.py"))
 ]

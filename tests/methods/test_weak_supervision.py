@@ -148,7 +148,8 @@ def test_the_best_epoch_is_kept_and_patience_ends_training():
     keep_best_epoch(
         net,
         SGD(net, 0.1),
-        lambda: [net.weight.sum() + next(offsets)],
+        lambda offset: net.weight.sum() + offset,
+        lambda: [(next(offsets),)],
         epochs=5,
         report=lambda epoch, loss: weights.append(net.weight.item()),
         patience=2,

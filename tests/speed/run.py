@@ -9,11 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.stats import ttest_rel
 from tabulate import tabulate
 from timing import bench, fit, python, quickest
 
 from targbench import methods
 from targbench.datasets import load
+from targbench.methods.training import DeepDetector
 
 PEERS = {
     "devnet": ("peer:pyod:DevNet", "peer:deepod:DevNet"),
@@ -126,6 +128,30 @@ def commands():
         yield {"command": "bench report", "s": bench("report", out)}
 
 
+def gpu():
+    """Each deep method on one CPU core and on the GPU, which one worker has to itself."""
+    deep = [n for n in methods.names() if issubclass(methods.get(n).estimator, DeepDetector)]
+    names = options.methods or [n for n in deep if "table" in methods.get(n).card.inputs]
+    for dataset in options.datasets:
+        job = "run", "--protocol", "overall", "--dataset", dataset, "--split", "paper"
+        job += "--methods", ",".join(names), "--seeds", options.seeds
+        runs = []
+        for where in (("--device", "cpu"), ("--device", "cuda", "--jobs", 1)):
+            bench(*job, *where, "--out", out := fresh())
+            runs.append(pd.read_csv(f"{out}/runs.csv").set_index(["method", "seed"]).sort_index())
+        for name in names:
+            cpu, cuda = (side.loc[name] for side in runs)
+            yield {
+                "dataset": dataset,
+                "method": name,
+                "CPU, s": cpu["fit_seconds"].median(),
+                "GPU, s": cuda["fit_seconds"].median(),
+                "CPU AUPRC": f"{cpu['auprc'].mean():.3f} ± {cpu['auprc'].std():.3f}",
+                "GPU AUPRC": f"{cuda['auprc'].mean():.3f} ± {cuda['auprc'].std():.3f}",
+                "paired p": ttest_rel(cpu["auprc"], cuda["auprc"]).pvalue,
+            }
+
+
 def scaling():
     """From a CSV file to scores, on a dataset's rows drawn again with a little noise."""
     dataset, rng = load(options.datasets[0]), np.random.default_rng(0)
@@ -148,14 +174,14 @@ def scaling():
         }
 
 
-SECTIONS = {f.__name__: f for f in (targad, fits, peers, sweeps, commands, scaling)}
+SECTIONS = {f.__name__: f for f in (targad, fits, peers, sweeps, commands, scaling, gpu)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS)[:-1])
     parser.add_argument("--datasets", nargs="+", default=["unsw-nb15-small", "nsl-kdd"])
-    parser.add_argument("--methods", nargs="+", help="for fits, commands and scaling")
-    parser.add_argument("--seeds", type=int, default=5, help="of the main job")
+    parser.add_argument("--methods", nargs="+", help="for fits, commands, scaling and gpu")
+    parser.add_argument("--seeds", type=int, default=5, help="for commands and gpu")
     parser.add_argument("--deepod", metavar="PYTHON", help="an interpreter that has DeepOD")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
