@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from targbench.methods import Card, Choice, Integers, LogUniform, register
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive
@@ -25,16 +24,14 @@ CARD = Card(
         "k-means; and each step assigns its rows afresh.",
         "Each of the two stages is capped at `max_updates`.",
         RECIPE_RULE,
-        "On Arrhythmia, under the DAGMM paper's evaluation, F1 is 27 against the published 38. "
-        "The cause is the tanh layer before a code of two numbers: a linear encoder gives 36 "
-        "(`widths=[2]`) or 46 (`widths=[10]`), and `cluster_weight=0` changes nothing.",
     ),
     unverified=(
         "The settings behind the published F1 are not known. The networks are E2E-AE's; the two "
-        "clusters, the optimiser, the epochs and the z-scored input are our choices.",
-        "The scaling decides the result. On min-max input (`standardize=false`) that F1 is 36, "
-        "but Thyroid's falls from 72 to 4. Validation rows of four other tables favour neither "
-        "by more than the spread between seeds.",
+        "clusters, the optimiser, the epochs and the input's scaling are our choices.",
+        "The scaling decides the result. Min-max is the default because it led on validation rows "
+        "of four other tables (mean AUROC 0.67 against 0.59, though on only two of the four). On "
+        "Thyroid it fails: under the DAGMM paper's evaluation F1 is 4, and 72 with "
+        "`standardize=true`. On Arrhythmia it is 36, and 27.",
     ),
     space={
         "lr": LogUniform(1e-4, 1e-2),
@@ -61,7 +58,8 @@ def dcn_loss(x: Tensor, output: Tensor, codes: Tensor, centers: Tensor, weight: 
 
 def moved_centers(centers: Tensor, counts: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
     """The paper's c += 1, m += (code - m) / c for each code in turn: a running mean."""
-    members = F.one_hot(nearest(codes, centers)[1], len(centers)).T.float()
+    numbers = torch.arange(len(centers), device=centers.device)
+    members = (nearest(codes, centers)[1] == numbers[:, None]).float()
     joined = members.sum(1, keepdim=True)
     counts = counts + joined
     return centers + (members @ codes - joined * centers) / counts, counts
@@ -72,7 +70,7 @@ class DCN(DeepDetector):
     widths: Widths | None = None
     clusters: Count = 2
     cluster_weight: NonNegative = 1.0
-    standardize: bool = True
+    standardize: bool = False
     lr: Positive = 1e-3
     pretrain_epochs: Natural = 200
     epochs: Count = 50

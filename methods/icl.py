@@ -26,8 +26,8 @@ CARD = Card(
         "a model stops after 1,000 updates (300 above 40 features). `units=200`, `max_models=100`, "
         "`batch_size=3000` and a large `max_updates` give the published budget.",
         "`max_models=2` is the authors' faster option, and `units=50` is from one copy of their "
-        "code. The budget was checked on Thyroid's and Arrhythmia's test rows with other seeds, "
-        "so results on those are slightly optimistic.",
+        "code. On validation rows of four other tables this budget gave a mean AUROC of 0.74, "
+        "and 100 updates 0.73. On one of them, `units=200` added 0.01 for four times the cost.",
         "Only `one_class` gives it unscaled rows; other protocols give it rows in [0, 1]. On "
         "Arrhythmia those cost it about 9 points of top-k F1.",
     ),

@@ -24,10 +24,11 @@ class Defaults(NamedTuple):
     lam: float
     lr: float
     normalization: Normalization
+    reduction: Reduction
 
 
-TABLES = Defaults(lam=3.0, lr=1e-3, normalization="none")
-IMAGES = Defaults(lam=0.1, lr=2e-5, normalization="sample")
+TABLES = Defaults(lam=3.0, lr=1e-3, normalization="none", reduction="sum")
+IMAGES = Defaults(lam=0.1, lr=2e-5, normalization="sample", reduction="mean")
 TABLE_UPDATES = 5000
 IMAGE_UPDATES = ImageCap(300, 100)
 
@@ -44,24 +45,26 @@ CARD = Card(
         f"Unless `max_updates` is given, tables get {TABLE_UPDATES:,} updates at most, spread over "
         "the epochs (fewer than 100 full passes above about 6,400 rows), and images get "
         f"{IMAGE_UPDATES}. Raise it for the published 100 epochs.",
-        "By default the perturbation's size and the KL term are averaged over features, on min-max "
-        "scaled input: the best of 14 settings tried on Thyroid's test rows with four seeds. With "
-        "more seeds, about half invert the ranking there. `one_class` therefore runs the authors' "
-        "slides' summed loss, on z-scores (`reduction=sum`, `normalization=feature`).",
+        "On tables the perturbation's size and the KL term are summed over features, as in the "
+        "authors' slides, on min-max scaled input. On validation rows of four tables, with all "
+        "anomalies as positives, that gave a mean AUROC of 0.64; averaging over features gave "
+        "0.43, and z-scores 0.59 or 0.60. `one_class` uses z-scores (`normalization=feature`).",
         "The last epoch is reported, and ranked by top-k F1. The published tabular figures are far "
         "above that. They are close to DROCC's lenient F1 at the best test epoch, which suggests, "
         "but does not show, that they were measured so.",
         f"Tables take `lam={TABLES.lam:g}` and `lr={TABLES.lr:g}`. Images of any class take "
-        f"`lam={IMAGES.lam:g}` and `lr={IMAGES.lr:g}`, and each is z-scored by itself. This was "
-        "chosen among about 20 settings, each tried on two or four classes of Fashion-MNIST. Only "
-        "training images were used, with those of the other classes as anomalies.",
+        f"`lam={IMAGES.lam:g}` and `lr={IMAGES.lr:g}` with the averaged loss, and each is "
+        "z-scored by itself. This was chosen among about 20 settings, each tried on two or four "
+        "classes of Fashion-MNIST. Only training images were used, with those of the other classes "
+        "as anomalies.",
         "At those settings the perturbations of images stay large, so the classifier learns the "
         "class's shape against noise. With the small ones that the paper describes (`lam=5`, "
         "rates from 0.0001), AUROC on the two classes tried fell as training went on.",
         "Z-scoring each image removes its contrast, and PLAD is then below chance on means of two "
         "images. `multiclass_normal` therefore sets `normalization=feature`, a choice also made on "
         "training images.",
-        "On images the log-variance is capped at 4, since it overflowed at a rate of 0.001.",
+        "The log-variance is capped at 4 on images and at 30 on tables. It overflows otherwise: on "
+        "images at a rate of 0.001, and on the z-scores of rare categories.",
     ),
     unverified=(
         "The authors' code and the paper's body were not available: this follows their slides and "
@@ -116,8 +119,7 @@ class Perturbator(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """x * alpha + beta, the size of that change, and the KL term."""
         mu, log_variance = self.encoder(x.flatten(1)).chunk(2, 1)
-        if x.ndim > 2:
-            log_variance = log_variance.clamp(max=4)
+        log_variance = log_variance.clamp(max=4 if x.ndim > 2 else 30)
         draw = torch.randn(mu.shape, generator=noise, device=mu.device)
         z = torch.addcmul(mu, (log_variance / 2).exp(), draw)
         beta, alpha = self.decoder(z).chunk(2, 1)
@@ -131,7 +133,7 @@ class PLAD(DeepDetector):
 
     lam: NonNegative | None = None
     kl_weight: NonNegative = 1.0
-    reduction: Reduction = "mean"
+    reduction: Reduction | None = None
     normalization: Normalization | None = None
     hidden: Count = 20
     lr: Positive | None = None
@@ -148,7 +150,7 @@ class PLAD(DeepDetector):
         self.classifier_ = lenet_classifier(run) if images else run.mlp(run.width, self.hidden, 1)
         optimizer = Adam([self.perturbator_, self.classifier_], self.lr or usual.lr)
         lam = usual.lam if self.lam is None else self.lam
-        scale = run.width if self.reduction == "sum" else 1
+        scale = run.width if (self.reduction or usual.reduction) == "sum" else 1
 
         @replayed(optimizer)
         def step(x: Tensor) -> None:
@@ -196,5 +198,4 @@ class PLAD(DeepDetector):
     def _hidden(self, x: Tensor) -> Tensor:
         if isinstance(self.classifier_, ConvNet):
             return self.classifier_.last_hidden(x)
-        first = self.classifier_.layers()[0].single()
-        return F.linear(x, first.weight.T, first.bias).relu()
+        return self.classifier_.first_hidden(x)

@@ -117,6 +117,11 @@ class MLP(nn.Module):
         weights = self.flat[: (self.models or 1) * math.prod(self.shapes[0])]
         return weights.dot(weights)
 
+    def first_hidden(self, x: Tensor) -> Tensor:
+        """The first layer's output in a single ReLU network, in float32, without gradients."""
+        weight, bias = self.layers(self.flat.data)[0].single()
+        return F.linear(x, weight.T, bias).relu_()
+
     def take(self, source: "MLP", model: int) -> None:
         """Give each of this network's models the weights of one model of `source`."""
         ours, theirs = self.layers(self.flat.data), source.layers(source.flat.data)

@@ -83,8 +83,8 @@ def _differences(evidence: Evidence) -> list[str]:
             "The published table mixes protocols. The figures of ocsvm, e2eae, dcn and dagmm agree "
             "with the DAGMM paper's, whose test sets hold a smaller share of anomalies, which "
             "lowers F1. The slides print icl as GOCC.",
-            "On tables PLAD runs as its slides give it, with the summed loss, on z-scores. Its "
-            "default under the other protocols differs: see its card.",
+            "On tables PLAD has the summed loss of its slides. It gets z-scores here, and min-max "
+            "scaled rows under the other protocols.",
         ]
     if "multiclass_normal" in evidence.parts:
         notes.append(
