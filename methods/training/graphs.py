@@ -15,6 +15,7 @@ from targbench.methods.training.optimizers import Optimizer
 
 Step = TypeVar("Step", bound=Callable[..., Tensor | tuple[Tensor, ...] | None])
 
+DEVICES = ("cuda",)
 WARM_UP = 3
 """Ordinary calls before a capture, in which libraries choose kernels and allocate workspace."""
 
@@ -28,8 +29,8 @@ def replayed(*optimizers: Optimizer) -> Callable[[Step], Step]:
     """
 
     def decorate(step: Step) -> Step:
-        on_gpu = optimizers[0].parameters[0].is_cuda
-        return cast(Step, _Replayed(step, optimizers)) if on_gpu else step
+        capturable = optimizers[0].parameters[0].device.type in DEVICES
+        return cast(Step, _Replayed(step, optimizers)) if capturable else step
 
     return decorate
 
