@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from targbench.experiment import Columns, Execution, Experiment, NamedTable, Names, Source, listed
+from targbench.experiment import Columns, Execution, Experiment, NamedTable, Source
 from targbench.history import load_folders
 from targbench.reports import Results
+from targbench.spelling import Names, listed
 
 Paths = str | Path | Iterable[str | Path]
 

@@ -6,18 +6,16 @@ import traceback
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
+from typing import Annotated, Literal, NoReturn
 
 from typer import Argument, Exit, Option, Typer
 
 from targbench import options as shared
-from targbench.console import counted, say
-from targbench.experiment import Execution, Experiment, parse_overrides
+from targbench.console import say
+from targbench.experiment import Execution, Experiment
 from targbench.files import check_output, write_output
 from targbench.reproduce import reproduce
-
-if TYPE_CHECKING:
-    from targbench.reports import Results
+from targbench.spelling import parse_overrides
 
 _SUFFIXES = {".md": "md", ".csv": "csv", ".json": "json", ".tex": "latex", ".html": "html"}
 
@@ -51,9 +49,7 @@ def run(
     address: shared.Address = None,
     device: shared.Device = "auto",
     timeout: shared.Timeout = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Show the runs and the splits; train and write nothing.")
-    ] = False,
+    dry_run: shared.DryRun = False,
     label: shared.Label = None,
     normal: shared.Normal = None,
     target: shared.Target = None,
@@ -76,12 +72,15 @@ def run(
         tune=tune,
     )
     execution = Execution(jobs, address, timeout)
-    from targbench import runner
+    from targbench import reports, runner
 
     if dry_run:
         print(runner.rehearse([experiment], out, execution))
-    else:
-        _finish(runner.run_experiments([experiment], out, execution))
+        return
+    results = runner.run_experiments([experiment], out, execution)
+    print(reports.render(results, "text").removesuffix("\n"))
+    if len(results.failures):
+        raise Exit(1)
 
 
 @app.command()
@@ -105,6 +104,7 @@ def report(
     """Make tables, figures or a page from results folders. Nothing is trained."""
     from targbench import reports
     from targbench.history import load_folders
+    from targbench.reports.cells import counted
 
     results = load_folders(folders or [Path("results")])
     chosen = format or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
@@ -161,8 +161,8 @@ def split(
     group: shared.Group = None,
 ) -> None:
     """Write the arrays that methods get for one split."""
-    from targbench.export import split_arrays
     from targbench.sources import open_datasets
+    from targbench.split_file import split_arrays
 
     check_output(output, [dataset])
     columns = shared.columns(label, normal, target, drop, keep, time, group)
@@ -193,6 +193,7 @@ def score(
     """Fit one method on your labelled file, and rank the rows of a new one."""
     from targbench import alerts
     from targbench.reports import spreadsheet_safe_csv
+    from targbench.reports.cells import counted
     from targbench.sources import open_datasets
 
     check_output(output, [new_file, dataset, *(plugins or ())])
@@ -232,11 +233,3 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def _is_for_the_user(error: Exception) -> bool:
     """Each part has one subclass of ValueError for bad input. Any other is our fault."""
     return isinstance(error, OSError) or type(error).__module__.startswith("targbench.")
-
-
-def _finish(results: "Results") -> None:
-    from targbench.reports import render
-
-    print(render(results, "text").removesuffix("\n"))
-    if results.runs["status"].isin(["failed", "timeout"]).any():
-        raise Exit(1)

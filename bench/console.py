@@ -13,10 +13,6 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
 def table(rows: Sequence[Sequence[object]], header: Sequence[str]) -> str:
     from tabulate import tabulate
 

@@ -1,21 +1,19 @@
 """What the user asks for, and how it is to be run."""
 
-import csv
-import json
 import math
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from targbench.errors import UsageError
+from targbench.spelling import joined, spelt
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Source: TypeAlias = "str | Path | pd.DataFrame | NamedTable"
-Names: TypeAlias = str | float | Iterable[str | float] | None
 
 MAX_RUNS = 200_000
 
@@ -40,7 +38,7 @@ class Columns:
 
     def given(self) -> dict[str, str]:
         return {
-            f"--{name}": value if isinstance(value, str) else _joined(value)
+            f"--{name}": value if isinstance(value, str) else joined(value)
             for name, value in vars(self).items()
             if value
         }
@@ -78,9 +76,9 @@ class Experiment:
             *(("--dataset", source) for source in sources),
             *self.columns.given().items(),
             *(("--plugin", plugin) for plugin in self.plugins),
-            ("--methods", _joined(self.methods)),
+            ("--methods", joined(self.methods)),
             ("--seeds", self.seeds),
-            *(("--set", f"{name}={_spelt(values)}") for name, values in self.overrides.items()),
+            *(("--set", f"{name}={spelt(values)}") for name, values in self.overrides.items()),
             ("--split", self.split != "leakfree" and self.split),
             ("--device", self.device != "auto" and self.device),
             ("--tune", self.tune),
@@ -130,46 +128,3 @@ def require_within_limit(fits: int) -> None:
             f"This asks for {fits:,} runs or more, and the limit of one command is {MAX_RUNS:,}. "
             "Use fewer seeds, settings or trials, or divide it among several commands."
         )
-
-
-def listed(names: Names) -> tuple[str, ...]:
-    """A list as it is, or one text as names with commas between; quotes protect a comma."""
-    if isinstance(names, str):
-        names = [name.strip() for row in csv.reader([names], skipinitialspace=True) for name in row]
-    elif not isinstance(names, Iterable):
-        names = [] if names is None else [names]
-    return tuple(dict.fromkeys(str(name) for name in names if name != ""))
-
-
-def parse_overrides(assignments: Iterable[str]) -> dict[str, list[Any]]:
-    """`--set a=1,2 --set a=3` gives {"a": [1, 2, 3]}. Values are JSON, or else plain words."""
-    overrides: dict[str, list[Any]] = {}
-    for assignment in assignments:
-        name, _, text = (part.strip() for part in assignment.partition("="))
-        if not name or not text:
-            raise UsageError(
-                f"--set {assignment} is not NAME=VALUE, as in labeled=20 or targad.alpha=0.05,0.1."
-            )
-        try:
-            values = json.loads(f"[{text}]")
-        except ValueError:
-            values = [_value(word) for word in listed(text)]
-        overrides.setdefault(name, []).extend(values)
-    return overrides
-
-
-def _value(word: str) -> Any:
-    for parse in (int, float):
-        try:
-            return parse(word)
-        except ValueError:
-            continue
-    return {"true": True, "false": False, "none": None, "null": None}.get(word.lower(), word)
-
-
-def _spelt(values: Sequence[Any]) -> str:
-    return json.dumps(list(values), separators=(",", ":"), default=str)[1:-1]
-
-
-def _joined(names: Iterable[str]) -> str:
-    return ",".join('"{}"'.format(n.replace('"', '""')) if "," in n else n for n in names)

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from targbench.errors import UsageError
-from targbench.manifest import TUNED, Entry, Manifest
+from targbench.manifest import Entry, Manifest
 from targbench.reports import Presentation, Results
+from targbench.reports.comparable import EXCLUDED, TUNED
 from targbench.store import Store
 
 COLUMNS = (
@@ -22,7 +23,6 @@ COLUMNS = (
 )
 _COUNTS = ("n_train", "n_labeled", "n_test", "tuned_trials", "tuning_labels")
 _PLACE = ("split", "dataset", "setting", "method", "seed")
-EXCLUDED = "excluded"
 _OUTDATED = "made with an earlier version of the data, code or parameters: repeat its command"
 
 Placed = tuple[Manifest, Entry]

@@ -8,9 +8,6 @@ from dataclasses import dataclass, field, fields
 from targbench.digest import digest
 from targbench.record import FORMAT
 
-TUNED = "+tuned"
-"""Ends the name of a tuned entry."""
-
 
 @dataclass(frozen=True)
 class Entry:

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from targbench.failures import explain
 from targbench.methods import Method, checked_scores
 from targbench.protocols import Arrays, Observer, evaluate
+from targbench.protocols.metrics import ROLES
 from targbench.record import Record
 from targbench.task import Fit, Task
 from targbench.versions import hardware, libraries
 
-_ROLES = np.array(["nontarget", "normal", "target"])
+_ROLES = np.array(sorted(ROLES))
 _FROM_SUMMARY = ("overlap", "n_train", "n_labeled", "n_test", "contamination")
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from targbench.experiment import Columns, listed
+from targbench.experiment import Columns
+from targbench.spelling import listed
 
 
 def _own(metavar: str, help: str) -> Any:
@@ -54,6 +55,9 @@ Address = Annotated[
 ]
 Timeout = Annotated[
     float | None, Option("--timeout", metavar="SECONDS", help="End a run that takes longer.")
+]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Show the runs and the splits; train and write nothing.")
 ]
 
 

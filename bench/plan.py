@@ -12,9 +12,10 @@ from targbench.datasets import Dataset
 from targbench.digest import digest
 from targbench.errors import UsageError
 from targbench.experiment import Experiment, require_within_limit, split_rule
-from targbench.manifest import TUNED, Entry, Manifest
+from targbench.manifest import Entry, Manifest
 from targbench.methods import Method
 from targbench.protocols import Protocol, Setting, SplitSpec, load_protocol, missing_hook
+from targbench.reports.comparable import TUNED
 from targbench.shipping import pack
 from targbench.sources import open_datasets
 from targbench.versions import pipeline_version, tuning_version

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from targbench.console import counted, table
+from targbench.console import table
 from targbench.datasets import Dataset
 from targbench.jobs import Work
 from targbench.manifest import Entry
 from targbench.plan import Cell, Plan
 from targbench.protocols import Infeasible, SplitSpec, make_split
+from targbench.reports.cells import counted
 
 _PARTS = {"labeled": "labelled", "unlabeled": "unlabelled", "val": "validation", "test": "test"}
 

@@ -3,8 +3,9 @@
 from dataclasses import asdict
 
 from targbench.digest import digest
-from targbench.history import EXCLUDED, results_of
+from targbench.history import results_of
 from targbench.reports import render, spreadsheet_safe_csv
+from targbench.reports.comparable import EXCLUDED
 from targbench.store import Store
 from targbench.versions import reports_version
 

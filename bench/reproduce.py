@@ -44,9 +44,7 @@ def reproduce(
     address: shared.Address = None,
     device: shared.Device = "auto",
     timeout: shared.Timeout = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Show the runs and the splits; train and write nothing.")
-    ] = False,
+    dry_run: shared.DryRun = False,
 ) -> None:
     """Run a whole paper under its own split rule, and set its figures beside the measured ones."""
     execution = Execution(jobs, address, timeout)
@@ -71,7 +69,7 @@ def reproduce(
         _write(files, folder, paper)
         say(f"Wrote {folder / name}.html, {folder / name}.md and {folder / name}/.")
     print(reproduction.text().removesuffix("\n"))
-    if results.runs["status"].isin(["failed", "timeout"]).any():
+    if len(results.failures):
         raise Exit(1)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from pathlib import Path
 
-from targbench.console import counted, progress, say
+from targbench.console import progress, say
 from targbench.experiment import Execution, Experiment, require_device
 from targbench.history import outdated, results_of
 from targbench.jobs import Work, find_work
@@ -17,6 +17,7 @@ from targbench.process import ProcessPool
 from targbench.publish import publish
 from targbench.record import Record
 from targbench.reports import Results
+from targbench.reports.cells import counted
 from targbench.scheduler import execute
 from targbench.store import Store
 from targbench.task import Job
@@ -106,8 +107,7 @@ def _compute(work: Work, pool: Pool, store: Store, timeout: float | None) -> Non
 
 
 def _point_to_failures(results: Results, store: Store) -> None:
-    unfinished = results.runs[results.runs["status"].isin(["failed", "timeout"])]
-    for method, runs in unfinished.groupby("method", sort=False):
+    for method, runs in results.failures.groupby("method", sort=False):
         first = runs.iloc[0]
         say(f"{method} failed in {counted(len(runs), 'run')}: {first['reason']}")
         if (traceback := store.traceback_path(first["key"])).exists():

@@ -10,11 +10,12 @@ from typing import Any
 from targbench import options
 from targbench.datasets import CATALOG
 from targbench.errors import UsageError
-from targbench.experiment import Experiment, NamedTable, parse_overrides
+from targbench.experiment import Experiment, NamedTable
 from targbench.protocols import load_protocol
 from targbench.protocols.spec import AXES, AXES_OF
 from targbench.reports import ReportError
 from targbench.reports.papers import Paper, Part, Scope
+from targbench.spelling import parse_overrides
 
 EVERY_PART = ""
 

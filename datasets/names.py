@@ -32,9 +32,15 @@ def quoted(names: Iterable[str]) -> str:
     return ", ".join(repr(name) for name in names[:_LISTED]) + rest
 
 
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    """The name that was most likely meant: one that begins so, or else a similar one."""
+    typed, choices = folded(name), {folded(choice): choice for choice in valid}
+    begun = [choice for choice in choices if typed and choice.startswith(typed)]
+    found = begun or difflib.get_close_matches(typed, choices, n=1, cutoff=0.4)
+    return choices[found[0]] if found else None
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> DataError:
     valid = list(valid)
-    choices = {folded(choice): choice for choice in valid}
-    nearest = difflib.get_close_matches(folded(name), choices, n=1, cutoff=0.4)
-    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    hint = f" Did you mean {meant!r}?" if (meant := nearest(name, valid)) else ""
     return DataError(f"Unknown {what} {name!r}.{hint} Choose from {quoted(valid)}.")

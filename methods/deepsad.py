@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from targbench.methods import Card, LogUniform, register
 from targbench.methods.interface.parameters import Count, Natural, NonNegative, Positive
 from targbench.methods.training import Adam, DeepDetector, Training, descent, in_chunks, shuffled
+from targbench.methods.training.autoencoders import squared_error
 
 CARD = Card(
     title="Deep SAD",
@@ -81,5 +82,4 @@ class DeepSAD(DeepDetector):
                 step(rows.index_select(0, batch))
 
     def _score(self, x: Tensor) -> Tensor:
-        offset: Tensor = self.net_(x) - self.center_
-        return (offset * offset).sum(1)
+        return squared_error(self.net_(x), self.center_)

@@ -84,11 +84,6 @@ def q_slope(taken: Tensor, targets: Tensor, q: Tensor) -> Tensor:
     return q.sub_(targets).mul_(taken).div_(len(q))
 
 
-def embed(net: MLP, x: Tensor) -> Tensor:
-    weight, bias = net.layers(net.flat.data)[0].single()
-    return torch.nn.functional.linear(x, weight.T, bias).relu_()
-
-
 class Walk:
     """The environment and the replay memory. A state is a row's number."""
 
@@ -106,8 +101,8 @@ class Walk:
         with torch.no_grad():
             actions = torch.where(explores < epsilon, guesses < 0.5, self.net.exact(x).argmax(1))
         candidates = drawn(self.U, self.candidates, 1)[0]
-        embedded = embed(self.net, self.rows.index_select(0, candidates))
-        explored = candidates[choose_candidates(embed(self.net, x), embedded, actions)]
+        embedded = self.net.first_hidden(self.rows.index_select(0, candidates))
+        explored = candidates[choose_candidates(self.net.first_hidden(x), embedded, actions)]
         following = torch.where(jumps < 0.5, len(self.U) + drawn(self.A, count, 1)[0], explored)
         new = slice(self.steps, self.steps + count)
         self.moves[new] = torch.stack([states, actions, following], 1)
@@ -154,7 +149,7 @@ class DPLAN(DeepDetector):
 
         for episode in range(1 - self.warmup_episodes, self.episodes + 1):
             if episode > 1 or not walk.steps:
-                intrinsic = intrinsic_rewards(embed(net, walk.rows), self.trees)
+                intrinsic = intrinsic_rewards(net.first_hidden(walk.rows), self.trees)
             states = drawn(run.unlabeled, self.walkers, 1)[0]
             for done in range(0, self.episode_steps, self.walkers):
                 if walk.steps // self.target_every > copies:

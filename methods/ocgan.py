@@ -18,7 +18,8 @@ from targbench.methods.training import (
     replayed,
 )
 from targbench.methods.training.autoencoders import squared_error
-from targbench.methods.training.budget import ImageCap, capped_batches, hold_out_tenth
+from targbench.methods.training.batches import hold_out_tenth
+from targbench.methods.training.budget import ImageCap, capped_batches
 from targbench.methods.training.convolutions import (
     ConvNet,
     centered,

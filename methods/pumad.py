@@ -9,6 +9,7 @@ from torch import Tensor
 from targbench.methods import Card, LogUniform, Uniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
 from targbench.methods.training import Adam, DeepDetector, Training, descent, drawn, in_chunks
+from targbench.methods.training.autoencoders import squared_error
 from targbench.methods.training.triplets import triplet_loss
 
 CARD = Card(
@@ -61,10 +62,6 @@ def reliable_normals(rows: Tensor, is_labeled: Tensor, tables: int, dropped: flo
     return unlabeled[ranks[min(int(dropped * len(unlabeled)), int(suspicion.count_nonzero())) :]]
 
 
-def squared_distance(embeddings: Tensor, center: Tensor) -> Tensor:
-    return (embeddings - center).square().sum(1)
-
-
 @register("pumad", CARD)
 class PUMAD(DeepDetector):
     dropped: Annotated[float, Field(ge=0, lt=1)] = 0.1
@@ -91,4 +88,4 @@ class PUMAD(DeepDetector):
             run.report(epoch, optimizer.mean_loss())
 
     def _score(self, x: Tensor) -> Tensor:
-        return squared_distance(self.net_(x), self.center_)
+        return squared_error(self.net_(x), self.center_)

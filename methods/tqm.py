@@ -14,7 +14,8 @@ from targbench.methods import Card, Choice, LogUniform, register
 from targbench.methods.interface.parameters import Count, NonNegative, Positive
 from targbench.methods.training import Adam, DeepDetector, Training, in_chunks, replayed
 from targbench.methods.training.autoencoders import squared_error
-from targbench.methods.training.budget import ImageCap, capped_batches, hold_out_tenth
+from targbench.methods.training.batches import hold_out_tenth
+from targbench.methods.training.budget import ImageCap, capped_batches
 from targbench.methods.training.convolutions import residual_decoder, residual_encoder
 
 CAP = ImageCap(small=700, large=600)

@@ -16,7 +16,7 @@ CARD = Card(
     citation='Zhao, Hryniewicki, "XGBOD: improving supervised outlier detection with unsupervised '
     'representation learning", IJCNN 2018',
     summary="XGBoost tells labelled from unlabelled rows by their features and the scores of "
-    "unsupervised detectors. It needs the extra `xgbod`.",
+    "unsupervised detectors. It needs the package `xgboost`.",
     supervision="anomalies",
     deviations=(
         "Eight detectors of the same five kinds stand for PyOD's 41: k-th-neighbour distance and "
@@ -60,7 +60,7 @@ class XGBOD(Detector):
     @classmethod
     def require(cls) -> None:
         if find_spec("xgboost") is None:
-            raise MethodError('xgbod needs xgboost: run `pip install "targbench[xgbod]"`.')
+            raise MethodError("xgbod needs xgboost: run `pip install xgboost`.")
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self.require()

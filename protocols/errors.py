@@ -1,7 +1,8 @@
 """The errors that a user can mend."""
 
-import difflib
 from collections.abc import Iterable
+
+from targbench.datasets.names import nearest
 
 
 class ProtocolError(ValueError):
@@ -15,7 +16,5 @@ class Infeasible(ProtocolError):
 def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
     """The start of a message that lists the valid names and the nearest."""
     names = list(valid)
-    begun = [known for known in names if name and known.startswith(name)]
-    nearest = begun or difflib.get_close_matches(name, names, n=1, cutoff=0.5)
-    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    hint = f" (did you mean {meant!r}?)" if (meant := nearest(name, names)) else ""
     return f"unknown {kind} {name!r}{hint}: use one of {', '.join(names)}"

@@ -14,7 +14,8 @@ from targbench.reports.metrics import METRICS
 Run = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 
-TUNED = "+tuned"
+TUNED = "+tuned"  # Ends the name of a tuned entry.
+EXCLUDED = "excluded"  # The status of a run that may not stand beside the others.
 TEXTS = (
     *("protocol", "dataset", "setting", "method", "reason", "split", "caveat", "method_note"),
     *("precision", "device", "parameters", "hardware", "libraries"),
@@ -88,7 +89,7 @@ def _exclude_odd(
         [(usual, _)] = Counter(map(trait, reversed(same))).most_common(1)
         for run in same:
             if trait(run) != usual:
-                run.update(status="excluded", reason=f"{reason} than the runs beside it")
+                run.update(status=EXCLUDED, reason=f"{reason} than the runs beside it")
 
 
 def _parameters(run: Run) -> str:

@@ -37,6 +37,11 @@ class Results:
     presentations: Mapping[str, Presentation] = field(default_factory=dict)
     commands: tuple[str, ...] = ()
 
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The runs that failed or timed out. A skipped run is no failure."""
+        return self.runs[self.runs["status"].isin(["failed", "timeout"])]
+
     @classmethod
     def merge(cls, several: Iterable["Results"]) -> "Results":
         """Pool results. Which runs may be compared is decided when a report is made."""

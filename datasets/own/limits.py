@@ -1,7 +1,7 @@
 """The largest table that is accepted, checked before the memory is spent."""
 
 import os
-import sys
+import resource
 from pathlib import Path
 
 from targbench.datasets.dataset import DataError
@@ -35,10 +35,6 @@ def check_memory(needed: int, subject: str) -> None:
 
 def memory_limit() -> float:
     """The least of what the machine, its container and `ulimit -v` allow, in bytes."""
-    if sys.platform == "win32":
-        return float("inf")
-    import resource
-
     limits = [
         os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         resource.getrlimit(resource.RLIMIT_AS)[0],

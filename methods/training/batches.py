@@ -1,4 +1,4 @@
-"""Row numbers for a whole epoch at once, as a (steps, size) tensor."""
+"""Random draws of rows. Batches are row numbers for a whole epoch at once, as (steps, size)."""
 
 import torch
 from torch import Tensor
@@ -23,3 +23,9 @@ def shuffled(rows: Tensor, size: int, steps: int | None = None) -> Tensor:
 def drawn(rows: Tensor, size: int, steps: int) -> Tensor:
     """Batches drawn uniformly from `rows`, with replacement."""
     return torch.randint(len(rows), (steps, size), device=rows.device)
+
+
+def hold_out_tenth(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Rows to train on, and a random tenth by which to choose when to stop."""
+    order, held = torch.randperm(len(rows), device=rows.device), -(-len(rows) // 10)
+    return rows[order[held:]], rows[order[:held]]

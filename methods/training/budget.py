@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 
 from targbench.methods.training.batches import shuffled
@@ -53,9 +52,3 @@ def capped_batches(
 def reporting(run: Training, optimizer: Optimizer) -> Callable[[int], None]:
     """The usual end of an epoch."""
     return lambda epoch: run.report(epoch, optimizer.mean_loss())
-
-
-def hold_out_tenth(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Rows to train on, and a random tenth by which to choose when to stop."""
-    order, held = torch.randperm(len(rows), device=rows.device), -(-len(rows) // 10)
-    return rows[order[held:]], rows[order[:held]]

@@ -12,7 +12,13 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from targbench.methods.interface.detector import Detector, Labels, Rows, Scores, require_labels
-from targbench.methods.training.hardware import Precision, pick_device, pick_precision
+from targbench.methods.training.hardware import (
+    Precision,
+    exact_cudnn,
+    flushed_denormals,
+    pick_device,
+    pick_precision,
+)
 from targbench.methods.training.mlp import MLP
 
 EpochCallback = Callable[[int, Mapping[str, Any]], None]
@@ -101,7 +107,7 @@ class DeepDetector(Detector):
     ) -> Iterator[Training]:
         run = Training(self, *self._training_input(X, y), on_epoch)
         self.device_ = run.device
-        with run.own_random_state(), _flushed_denormals(), _exact_cudnn(), torch.enable_grad():
+        with run.own_random_state(), flushed_denormals(), exact_cudnn(), torch.enable_grad():
             yield run
             if run.device.type == "cuda":
                 torch.cuda.synchronize()  # Or the time of a fit would leave out queued work.
@@ -109,7 +115,7 @@ class DeepDetector(Detector):
     def _for_rows(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> Tensor:
         rows = _shared(self._scoring_input(X))
         networks = [value for value in vars(self).values() if isinstance(value, nn.Module)]
-        with _exact_cudnn():
+        with exact_cudnn():
             return in_chunks(lambda x: function(x.to(self.device_)).cpu(), rows, *networks)
 
 
@@ -132,19 +138,3 @@ def _shared(rows: Rows) -> Tensor:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The given NumPy array is not writable")
         return torch.from_numpy(rows)
-
-
-def _exact_cudnn() -> AbstractContextManager[None]:
-    """By default a GPU's convolutions vary between runs, and round float32 to ten bits."""
-    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
-
-
-@contextmanager
-def _flushed_denormals() -> Iterator[None]:
-    """Decayed weights and Adam's moments become denormal, which slows arithmetic many times."""
-    were_flushed = bool(torch.tensor(1e-38) * 1e-2 == 0)
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(were_flushed)

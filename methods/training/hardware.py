@@ -1,6 +1,7 @@
-"""The device, the precision, and the quickest matrix product on each."""
+"""The device, the precision, their arithmetic, and the quickest matrix product on each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Literal
 
 import torch
@@ -30,6 +31,22 @@ def pick_precision(precision: Precision, device: str) -> str:
     else:
         native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(False)
     return "bfloat16" if native else "float32"
+
+
+def exact_cudnn() -> AbstractContextManager[None]:
+    """By default a GPU's convolutions vary between runs, and round float32 to ten bits."""
+    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+
+
+@contextmanager
+def flushed_denormals() -> Iterator[None]:
+    """Decayed weights and Adam's moments become denormal, which slows arithmetic many times."""
+    were_flushed = bool(torch.tensor(1e-38) * 1e-2 == 0)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(were_flushed)
 
 
 def product(

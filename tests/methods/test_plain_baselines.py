@@ -43,4 +43,4 @@ methods.get("xgbod").resolve({})
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "IJCNN 2018" in done.stdout
-    assert 'MethodError: xgbod needs xgboost: run `pip install "targbench[xgbod]"`' in done.stderr
+    assert "MethodError: xgbod needs xgboost: run `pip install xgboost`" in done.stderr

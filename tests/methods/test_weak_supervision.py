@@ -106,7 +106,7 @@ def test_pumad_hash_loss_and_score():
     tables = tensor([0] + [1] * 7 + [0] * 3), tensor([0] * 10 + [1])
     assert sum(pumad.labeled_share(buckets, is_labeled)[0] for buckets in tables) / 2 == 0.125
     assert triplet_loss(tensor([[0, 0], [1, 0], [1, 0.5]]), 1).item() == 0.75
-    assert pumad.squared_distance(tensor([[2.0, 2]]), tensor([0.5, 0])).item() == 6.25
+    assert pumad.squared_error(tensor([[2.0, 2]]), tensor([0.5, 0])).item() == 6.25
 
 
 def test_pumad_drops_hidden_anomalies_and_no_labelled_row_stays():
