@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PARTS := datasets methods protocols reports
 
-.PHONY: run test lint docs
+.PHONY: run test lint docs results
 
 run: .venv/installed
 	$(BIN)/bench run --protocol novel_nontarget
@@ -19,6 +19,9 @@ lint: .venv/installed-dev .typing
 docs: .venv/installed
 	printf '# Methods\n\nThe cards that `bench list methods` shows, written here by `make docs`.\n\n' > docs/methods.md
 	$(BIN)/bench list methods >> docs/methods.md
+
+results: .venv/installed-dev
+	$(BIN)/python docs/publish.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
