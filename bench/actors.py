@@ -14,7 +14,7 @@ from targbench.ray_session import joined_ray, private_ray
 from targbench.versions import package_version
 from targbench.worker import Worker, claim_process
 
-_WORKERS_PER_GPU = 4  # One small network leaves a GPU mostly idle.
+_WORKERS_PER_GPU = 4  # One's work on the CPU then overlaps with another's training.
 _CLUSTER_ATTEMPTS = 3  # A lost node and a method that kills its process look alike at first.
 _STORE_MARGIN_BYTES = 256 * 2**20
 
