@@ -14,6 +14,7 @@ from targbench.experiment import require_device
 from targbench.measure import seed_globals
 from targbench.methods import Method, checked_scores, get, load_plugin
 from targbench.protocols import Encoder, deployment_split, encode
+from targbench.worker import use_one_thread
 
 
 class MethodFailed(Exception):
@@ -46,6 +47,7 @@ def ranked(
     original, features = datasets.read_new(new, dataset)
     arrays = encode(dataset, deployment_split(dataset, seed))
     rows = Encoder.fit(dataset.features).transform(features)
+    use_one_thread()
     try:
         seed_globals(seed)
         estimator = method.create(parameters, seed)

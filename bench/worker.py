@@ -38,6 +38,13 @@ def claim_process() -> None:
     sys.stdout = sys.stderr
 
 
+def use_one_thread() -> None:
+    """For the libraries loaded so far. On a busy machine, more threads slow a fit down."""
+    threadpool_limits(1)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+
+
 class Worker:
     """Nothing that a method does escapes from here as an exception: it becomes a failed record."""
 
@@ -67,9 +74,7 @@ class Worker:
             return task.unfinished("skipped", str(error))
         except BaseException as error:
             return task.unfinished("failed", *explain(error))
-        threadpool_limits(1)
-        if torch := sys.modules.get("torch"):
-            torch.set_num_threads(1)
+        use_one_thread()
         return []
 
     def run(self) -> list[Record]:
