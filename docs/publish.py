@@ -23,8 +23,8 @@ DOCS = Path(__file__).parent
 PUBLISHED, STORES = DOCS / "results", DOCS.parent / "build" / "results"
 PAPER_DATASETS = ("unsw-nb15-small", "nsl-kdd", "kddcup99")
 DATASETS = (*PAPER_DATASETS, "shuttle", "ann-thyroid", "cardiotocography")
-FIGURES = ("mean-ranks-*", "auprc-against-fit-time-*")
-EXCERPT = re.compile(r"(<!-- from (\S+): ([^\n]+) -->\n)(?:\|[^\n]*\n)*")
+IMAGE_SEEDS = 2  # Each takes a quarter of an hour on two cores.
+EXCERPT = re.compile(r"(<!-- from (\S+): ([^\n]+) -->\n\n)(?:(?:\|[^\n]*\n)+\n)?")
 
 
 def bench(*arguments, datasets=()):
@@ -42,8 +42,7 @@ def leaderboard():
     (folder / "tables.csv").write_text(reports.render(results, "csv"), "utf-8")
     with TemporaryDirectory() as scratch:
         reports.save_figures(results, scratch)
-        for path in (p for name in FIGURES for p in Path(scratch).glob(f"{name}.png")):
-            shutil.copy(path, folder)
+        shutil.copy(next(Path(scratch).glob("mean-ranks-*.png")), folder / "mean-ranks.png")
     _, _, report = reports.render(results, "md").partition("\n")
     opening = render_document(Document("Leaderboard", [headline(results)]), "md")
     folder.with_suffix(".md").write_text(opening + report, "utf-8")
@@ -72,7 +71,8 @@ def targad():
 
 
 def plad():
-    bench("reproduce", "plad", "--out", STORES / "plad", "--export", PUBLISHED)
+    seeds = (f"--seeds={part}={IMAGE_SEEDS}" for part in ("one_class_images", "multiclass_normal"))
+    bench("reproduce", "plad", *seeds, "--out", STORES / "plad", "--export", PUBLISHED)
 
 
 def excerpts():
@@ -86,7 +86,7 @@ def with_excerpts(text):
     def table(marker):
         page = (PUBLISHED / marker[2]).read_text("utf-8")
         _, after = page.split(f"**{marker[3]}**\n\n")
-        return marker[1] + after.partition("\n\n")[0] + "\n"
+        return marker[1] + after.partition("\n\n")[0] + "\n\n"
 
     return EXCERPT.sub(table, text)
 

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def test_the_wheel_holds_all_under_one_name_and_runs(tmp_path):
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("*.pyc"))
         files = (f.relative_to(source) for f in (source / folder).rglob("*") if f.is_file())
         expected |= {f"targbench/{file.as_posix().removeprefix('bench/')}" for file in files}
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source]
     subprocess.run(build, check=True, capture_output=True)
@@ -58,6 +59,14 @@ def test_a_part_imports_only_what_it_may(part):
 def test_the_methods_page_is_made_from_the_cards():
     page = (ROOT / "docs/methods.md").read_text("utf-8")
     assert page.endswith(listing.methods() + "\n"), "run make docs"
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/results.md"])
+def test_tables_of_results_are_those_of_the_published_reports(name):
+    with_excerpts = runpy.run_path(str(ROOT / "docs/publish.py"))["with_excerpts"]
+    page = (ROOT / name).read_text("utf-8")
+    assert with_excerpts(page) == page, "run python docs/publish.py excerpts"
+    assert with_excerpts(page.replace("| triage ", "| edited ")) == page
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
