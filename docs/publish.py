@@ -5,7 +5,6 @@ python docs/publish.py [leaderboard] [targad] [plad] [excerpts]     (by default,
 Runs are stored under build/results/, so an interrupted command continues.
 """
 
-import re
 import shutil
 import subprocess
 import sys
@@ -13,18 +12,18 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from excerpts import DOCS, PUBLISHED, excerpts
+
 import targbench
 from targbench import methods, reports
 from targbench.protocols.definition import COMPARED
 from targbench.reports.document import Cell, Document
 from targbench.reports.formats import render_document
 
-DOCS = Path(__file__).parent
-PUBLISHED, STORES = DOCS / "results", DOCS.parent / "build" / "results"
+STORES = DOCS.parent / "build" / "results"
 PAPER_DATASETS = ("unsw-nb15-small", "nsl-kdd", "kddcup99")
 DATASETS = (*PAPER_DATASETS, "shuttle", "ann-thyroid", "cardiotocography")
 IMAGE_SEEDS = 2  # Each takes a quarter of an hour on two cores.
-EXCERPT = re.compile(r"(<!-- from (\S+): ([^\n]+) -->\n\n)(?:(?:\|[^\n]*\n)+\n)?")
 
 
 def bench(*arguments, datasets=()):
@@ -73,22 +72,6 @@ def targad():
 def plad():
     seeds = (f"--seeds={part}={IMAGE_SEEDS}" for part in ("one_class_images", "multiclass_normal"))
     bench("reproduce", "plad", *seeds, "--out", STORES / "plad", "--export", PUBLISHED)
-
-
-def excerpts():
-    for page in (DOCS.parent / "README.md", DOCS / "results.md"):
-        page.write_text(with_excerpts(page.read_text("utf-8")), "utf-8")
-
-
-def with_excerpts(text):
-    """Under each `<!-- from PAGE: TITLE -->` goes the table of that title in results/PAGE."""
-
-    def table(marker):
-        page = (PUBLISHED / marker[2]).read_text("utf-8")
-        _, after = page.split(f"**{marker[3]}**\n\n")
-        return marker[1] + after.partition("\n\n")[0] + "\n\n"
-
-    return EXCERPT.sub(table, text)
 
 
 if __name__ == "__main__":

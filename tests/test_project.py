@@ -63,7 +63,7 @@ def test_the_methods_page_is_made_from_the_cards():
 
 @pytest.mark.parametrize("name", ["README.md", "docs/results.md"])
 def test_tables_of_results_are_those_of_the_published_reports(name):
-    with_excerpts = runpy.run_path(str(ROOT / "docs/publish.py"))["with_excerpts"]
+    with_excerpts = runpy.run_path(str(ROOT / "docs/excerpts.py"))["with_excerpts"]
     page = (ROOT / name).read_text("utf-8")
     assert with_excerpts(page) == page, "run python docs/publish.py excerpts"
     assert with_excerpts(page.replace("| triage ", "| edited ")) == page
