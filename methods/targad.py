@@ -242,10 +242,11 @@ class TargAD(DeepDetector):
         lr = self.lr * min(max(self._shortfall(run), 1), 3)  # 5,000 updates then match the paper's.
         optimizer, losses = Adam(net, lr, weight_decay=1e-6), list[float]()
         courses = [e._epochs(run, clusters, errors, net, i, losses) for i, e in enumerate(stack)]
+        rows = run.rows.to(net.product_dtype)
 
         @replayed(optimizer)
         def step(batch: Tensor, labels: Tensor, sureness: Tensor) -> Tensor | None:
-            x = run.rows.index_select(0, batch.view(-1)).view(*batch.shape, -1)
+            x = rows.index_select(0, batch.view(-1)).view(*batch.shape, -1)
             loss = classifier_loss(labels, sureness, net(x)).detach() if run.observed else None
             optimizer.descend(net.gradient(x, partial(classifier_slope, labels, sureness)))
             return loss

@@ -16,6 +16,7 @@ from targbench.methods.training.hardware import (
     Precision,
     exact_cudnn,
     flushed_denormals,
+    no_fast_bins,
     pick_device,
     pick_precision,
 )
@@ -107,7 +108,13 @@ class DeepDetector(Detector):
     ) -> Iterator[Training]:
         run = Training(self, *self._training_input(X, y), on_epoch)
         self.device_ = run.device
-        with run.own_random_state(), flushed_denormals(), exact_cudnn(), torch.enable_grad():
+        with (
+            run.own_random_state(),
+            flushed_denormals(),
+            no_fast_bins(),
+            exact_cudnn(),
+            torch.enable_grad(),
+        ):
             yield run
             if run.device.type == "cuda":
                 torch.cuda.synchronize()  # Or the time of a fit would leave out queued work.

@@ -1,5 +1,7 @@
 """The device, the precision, their arithmetic, and the quickest matrix product on each."""
 
+import ctypes
+import platform
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Literal
@@ -14,6 +16,8 @@ _CPU_BFLOAT16 = bool(_CPU.get("avx512_bf16") or _CPU.get("amx_bf16"))
 _HAS_ONEDNN = _CPU["architecture"] == "x86_64" and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 # Multiply-adds below which oneDNN's 12 microseconds a call outweigh its speed.
 _ONEDNN_WORK = 1_000_000
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_MXFAST, _DEFAULT_MXFAST = 1, 128  # From mallopt(3).
 
 
 def pick_device(device: str) -> str:
@@ -47,6 +51,18 @@ def flushed_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(were_flushed)
+
+
+@contextmanager
+def no_fast_bins() -> Iterator[None]:
+    """oneDNN frees many small blocks in each product, which glibc would bin and then merge."""
+    if _GLIBC:
+        _GLIBC.mallopt(_M_MXFAST, 0)
+    try:
+        yield
+    finally:
+        if _GLIBC:
+            _GLIBC.mallopt(_M_MXFAST, _DEFAULT_MXFAST)
 
 
 def product(

@@ -22,6 +22,7 @@ Init = Literal["torch", "xavier", "glorot"]
 
 # With fewer weights than this, casts and oneDNN's overhead cost more than bfloat16 saves.
 _SMALL = 8192
+_where_above: Callable[[Tensor, Tensor, int], Tensor] = torch.ops.aten.threshold_backward.default
 
 
 class _Function(NamedTuple):
@@ -39,10 +40,9 @@ def _leaky(slope: float) -> _Function:
 def _through_relu(gradient: Tensor, output: Tensor) -> Tensor:
     if gradient.dtype is torch.bfloat16 and gradient.is_cpu:
         # On the bits, since torch's own kernel converts each value to float32 and back.
-        kept = output.view(torch.int16).clamp(0, 1).mul_(gradient.view(torch.int16))
-        return kept.view(torch.bfloat16)
-    result: Tensor = torch.ops.aten.threshold_backward.default(gradient, output, 0)
-    return result
+        bits = _where_above(gradient.view(torch.int16), output.view(torch.int16), 0)
+        return bits.view(torch.bfloat16)
+    return _where_above(gradient, output, 0)
 
 
 _ACTIVATIONS: dict[Activation, _Function] = {
@@ -73,7 +73,7 @@ class MLP(nn.Module):
     A sequence of activations names one for each layer, the last included. With `models`, that many
     networks run as one batched product: the input is (rows, inputs) or (models, rows, inputs), and
     the output (models, rows, outputs). Products take `dtype` in training mode and float32 in
-    evaluation mode; inputs, outputs and weights are always float32.
+    evaluation mode; outputs and weights are always float32.
     """
 
     def __init__(
@@ -138,14 +138,15 @@ class MLP(nn.Module):
         return output
 
     def gradient(self, x: Tensor, slope: Callable[[Tensor], Tensor]) -> Tensor:
-        """A loss's gradient for the weights, with no autograd at all.
+        """A loss's gradient for the weights, with no autograd at all. The next pass overwrites it.
 
         `slope` gets the output, which it may overwrite, and gives the loss's gradient for it.
         """
         kernel = self._kernel = self._kernel or _Kernel(self)
-        values = kernel.forward(x)
-        kernel.backward(values, slope(kernel.output(values)), to_input=False)
-        return kernel.gradients.to(torch.float32, copy=True)
+        with torch.inference_mode():
+            values = kernel.forward(x)
+            kernel.backward(values, slope(kernel.output(values)), to_input=False)
+            return kernel.float_gradients.copy_(kernel.gradients)
 
     def exact(self, x: Tensor) -> Tensor:
         """In float32 through ordinary autograd, so that it can be differentiated twice."""
@@ -173,6 +174,7 @@ class _Kernel:
         self.flat, self.models = net.flat.detach(), net.models
         self.weights = torch.empty_like(self.flat, dtype=net.product_dtype)
         self.gradients = torch.empty_like(self.weights)
+        self.float_gradients = self.gradients.float()  # In float32, the same tensor.
         self.stacked = (net.models or 1) > 1
         self.forwards, self.backwards = [], []
         for name, layer, gradient in zip(

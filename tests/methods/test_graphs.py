@@ -40,13 +40,16 @@ class Tape(TorchDispatchMode):
         self.calls, self.just_ran = [], True  # Unlike a capture, recording also runs the step.
 
     def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        with self:  # In inference mode composites come whole, and `to` would pass for a view.
+            if (result := function.decompose(*args, **(kwargs or {}))) is not NotImplemented:
+                return result
         assert function.overloadpacket.__name__ not in self.ON_THE_HOST
         result = function(*args, **(kwargs or {}))
         if not function.is_view and torch.Tag.inplace_view not in function.tags:
             self.calls.append((function, args, kwargs or {}, result))
         return result
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def replay(self):
         for function, args, kwargs, result in () if self.just_ran else self.calls:
             again = function(*args, **kwargs)
