@@ -14,6 +14,7 @@ from targbench.tuning import search
 
 _LARGEST_GROUP = 48  # Bounds a worker's memory; the paper's largest grid has 36 cells.
 _COST_OF_JOINING = 0.2  # Roughly what one more member adds to a group, as a share of one fit.
+_FIXED_COST = 100_000  # In rows. Most methods make a least number of updates on any table.
 
 
 @dataclass
@@ -76,6 +77,7 @@ def _add(
     if reason := cell.reason_to_skip():
         work.skipped += task.unfinished("skipped", reason)
         return
-    cost = method.card.cost * len(cell.dataset.classes) * (1 + _COST_OF_JOINING * (len(fits) - 1))
+    size = _FIXED_COST + len(cell.dataset.classes)
+    cost = method.card.cost * size * (1 + _COST_OF_JOINING * (len(fits) - 1))
     trials = search(task, cell, store) if cell.trials else None
     work.jobs.append(Job(cell.dataset, task, cost, trials))
