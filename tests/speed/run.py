@@ -22,6 +22,7 @@ PEERS = {
     "deepsad": ("peer:deepod:DeepSAD",),
     "prenet": ("peer:deepod:PReNet",),
 }
+RATIO = "times the yardstick's speed"
 PEAK_MEMORY = (
     "import resource, subprocess, sys;"
     "subprocess.run([sys.executable, '-m', 'targbench', *sys.argv[1:]], check=True);"
@@ -45,30 +46,36 @@ def fresh():
     return tempfile.mkdtemp(dir=scratch)
 
 
-def fit_row(dataset, label, figures):
+def fit_row(figures, baseline):
     return {
-        "dataset": dataset,
-        "method": label,
         "fit, s": figures["fit"],
-        "times the yardstick's speed": yardstick(dataset)["fit"] / figures["fit"],
+        RATIO: baseline["fit"] / figures["fit"],
         "AUPRC": figures["auprc"],
         "peak MB": round(figures["megabytes"]),
     }
 
 
 def targad():
+    """Medians over rounds. A machine's speed drifts, so each round has a yardstick of its own."""
+    rivals = {"yardstick": ("yardstick", {})}
+    rivals |= {f"targad, {p}": ("targad", {"precision": p}) for p in ("bfloat16", "float32")}
     for dataset in options.datasets:
-        yield fit_row(dataset, "yardstick", yardstick(dataset))
-        for precision in ("bfloat16", "float32"):
-            figures = fit(split(dataset), "targad", {"precision": precision})
-            yield fit_row(dataset, f"targad, {precision}", figures)
+        rounds = [
+            {label: fit(split(dataset), *rival) for label, rival in rivals.items()}
+            for _ in range(options.rounds)
+        ]
+        for label in rivals:
+            rows = pd.DataFrame(fit_row(one[label], one["yardstick"]) for one in rounds)
+            each = " ".join(f"{ratio:.2f}" for ratio in rows[RATIO])
+            yield {"dataset": dataset, "method": label, **rows.median(), "in each round": each}
 
 
 def fits():
     for dataset in options.datasets:
         for name in options.methods or methods.names():
             if "table" in methods.get(name).card.inputs:
-                yield fit_row(dataset, name, fit(split(dataset), name))
+                row = fit_row(fit(split(dataset), name), yardstick(dataset))
+                yield {"dataset": dataset, "method": name, **row}
 
 
 def peers():
@@ -182,6 +189,7 @@ if __name__ == "__main__":
     parser.add_argument("--datasets", nargs="+", default=["unsw-nb15-small", "nsl-kdd"])
     parser.add_argument("--methods", nargs="+", help="for fits, commands, scaling and gpu")
     parser.add_argument("--seeds", type=int, default=5, help="for commands and gpu")
+    parser.add_argument("--rounds", type=int, default=5, help="for targad")
     parser.add_argument("--deepod", metavar="PYTHON", help="an interpreter that has DeepOD")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
