@@ -11,6 +11,7 @@ from targbench.datasets import Dataset
 from targbench.errors import UsageError
 from targbench.pool import WorkerLost, wait
 from targbench.ray_session import joined_ray, private_ray
+from targbench.task import Job
 from targbench.versions import package_version
 from targbench.worker import Worker, claim_process
 
@@ -20,53 +21,53 @@ _STORE_MARGIN_BYTES = 256 * 2**20
 
 
 @contextmanager
-def local_actors(
-    workers: int, jobs: int | None, datasets: Sequence[Dataset], gpu: bool
-) -> Iterator["ActorPool"]:
-    """`workers` is the most that can be kept busy; `jobs` is the user's own choice, if any."""
-    with private_ray(workers, _STORE_MARGIN_BYTES + 2 * sum(map(_size, datasets))):
-        yield ActorPool(workers, jobs, gpu, remote=False)
+def local_actors(cpus: int, jobs: Sequence[Job], wanted: int | None) -> Iterator["ActorPool"]:
+    """`wanted` is the user's own choice of how many workers, if any."""
+    datasets = {job.dataset for job in jobs}
+    with private_ray(cpus, _STORE_MARGIN_BYTES + 2 * sum(map(_size, datasets))):
+        yield ActorPool(jobs, wanted, remote=False)
 
 
 @contextmanager
-def cluster_actors(
-    address: str, workers: int, jobs: int | None, gpu: bool
-) -> Iterator["ActorPool"]:
+def cluster_actors(address: str, jobs: Sequence[Job], wanted: int | None) -> Iterator["ActorPool"]:
     with joined_ray(address):
-        yield ActorPool(workers, jobs, gpu, remote=True)
+        yield ActorPool(jobs, wanted, remote=True)
 
 
-def share(cpus: int, gpus: int, workers: int, jobs: int | None) -> tuple[int, float]:
-    """How many actors to start, and the part of a GPU that each requests."""
-    size = min(workers, jobs or cpus)
-    if not gpus:
-        return size, 0
-    if jobs is None:
-        size = min(size, gpus * _WORKERS_PER_GPU)
+def share(
+    cpus: int, gpus: int, cpu_jobs: int, gpu_jobs: int, wanted: int | None
+) -> tuple[int, int, float]:
+    """How many actors to start, how many of them request a part of a GPU, and that part."""
+    gpu_size = min(gpu_jobs, wanted or min(cpus, gpus * _WORKERS_PER_GPU))
     # Ray counts in ten-thousandths, and an actor cannot span two GPUs.
-    return size, math.floor(10_000 / math.ceil(size / gpus)) / 10_000
+    part = math.floor(10_000 / math.ceil(gpu_size / gpus)) / 10_000 if gpu_size else 0
+    return min(gpu_size + cpu_jobs, wanted or cpus), gpu_size, part
 
 
 class ActorPool:
-    def __init__(self, workers: int, jobs: int | None, gpu: bool, *, remote: bool) -> None:
+    def __init__(self, jobs: Sequence[Job], wanted: int | None, *, remote: bool) -> None:
         import ray
 
         resources = ray.cluster_resources()
         cpus, gpus = (int(resources.get(name, 0)) for name in ("CPU", "GPU"))
-        if gpu and not gpus:
+        gpu_jobs = sum(job.on_gpu for job in jobs)
+        if gpu_jobs and not gpus:
             raise UsageError("Ray has no GPU to give. Add one to the cluster, or use --device cpu.")
-        if not cpus and jobs is None:
+        if not cpus and wanted is None:
             raise UsageError("The cluster has no CPU yet. If it scales up on demand, give --jobs.")
-        self.size, gpu_share = share(cpus, gpus if gpu else 0, workers, jobs)
+        self.size, self.gpu_size, self._gpu_part = share(
+            cpus, gpus, len(jobs) - gpu_jobs, gpu_jobs, wanted
+        )
         self.attempts = _CLUSTER_ATTEMPTS if remote else 1
-        self._actor = ray.remote(num_cpus=1, num_gpus=gpu_share, max_restarts=0)(_Actor)
+        self._actor = ray.remote(num_cpus=1, max_restarts=0)(_Actor)
         self._arguments = (None, package_version()) if remote else (os.environ.get("HOME"), None)
         self._tables: dict[str, Any] = {}
         self._lock = threading.Lock()
 
-    def start(self, stop: threading.Event) -> "ActorLink":
+    def start(self, stop: threading.Event, gpu: bool) -> "ActorLink":
         with self._lock:
-            return ActorLink(self._actor.remote(*self._arguments), self, stop)
+            placed = self._actor.options(num_gpus=self._gpu_part if gpu else 0)
+            return ActorLink(placed.remote(*self._arguments), self, stop)
 
     def table(self, dataset: Dataset) -> Any:
         """A table goes into Ray's object store once; each node fetches it from there."""

@@ -15,7 +15,7 @@ class WorkerLost(Exception):
 
 
 class Stopped(Exception):
-    """The command is ending."""
+    """The command is ending, or has no more use for a worker."""
 
 
 class Link(Protocol):
@@ -30,10 +30,12 @@ class Link(Protocol):
 
 class Pool(Protocol):
     size: int
+    gpu_size: int
+    """How many of the workers may use a GPU."""
     attempts: int
     """How often a task may lose its worker before it counts as failed."""
 
-    def start(self, stop: threading.Event) -> Link: ...
+    def start(self, stop: threading.Event, gpu: bool) -> Link: ...
 
 
 def wait(ready: Callable[[float], object], timeout: float | None, stop: threading.Event) -> None:

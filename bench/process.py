@@ -18,10 +18,10 @@ from targbench.worker import WORKER_LIMITS, search_path
 
 
 class ProcessPool:
-    size = 1
+    size = gpu_size = 1
     attempts = 1
 
-    def start(self, stop: threading.Event) -> "ProcessLink":
+    def start(self, stop: threading.Event, gpu: bool) -> "ProcessLink":
         return ProcessLink(stop)
 
 

@@ -69,13 +69,12 @@ def open_pool(jobs: Sequence[Job], execution: Execution) -> AbstractContextManag
 
     from targbench.actors import cluster_actors, local_actors
 
-    gpu = any(job.task.fits[0].parameters.get("device") == "cuda" for job in jobs)
     if jobs and execution.address is not None:
-        return cluster_actors(execution.address, len(jobs), execution.jobs, gpu)
+        return cluster_actors(execution.address, jobs, execution.jobs)
     workers = min(len(jobs), execution.jobs or cpu_count())
     if workers <= 1:
         return nullcontext(ProcessPool())
-    return local_actors(workers, execution.jobs, list({job.dataset for job in jobs}), gpu)
+    return local_actors(workers, jobs, execution.jobs)
 
 
 def _register(manifests: Sequence[Manifest], store: Store) -> None:

@@ -2,6 +2,7 @@
 
 import queue
 import threading
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 
@@ -25,22 +26,30 @@ def execute(jobs: Sequence[Job], pool: Pool, timeout: float | None, deliver: Del
 
 class _Scheduler:
     def __init__(self, jobs: Sequence[Job], pool: Pool, timeout: float | None) -> None:
-        self._pool, self._timeout, self._jobs = pool, timeout, len(jobs)
-        self._backlog = Backlog(jobs, pool.size)
+        self._pool, self._timeout = pool, timeout
+        # Both by whether a job needs a GPU.
+        self._unfinished = Counter(job.on_gpu for job in jobs)
+        self._backlogs = {
+            True: Backlog((job for job in jobs if job.on_gpu), pool.gpu_size),
+            False: Backlog((job for job in jobs if not job.on_gpu), pool.size),
+        }
         self._changed = threading.Condition()
         self._stop = threading.Event()
-        self._outcomes: queue.Queue[tuple[list[Record], float, bool] | BaseException]
+        self._outcomes: queue.Queue[tuple[list[Record], float, Job | None] | BaseException]
         self._outcomes = queue.Queue()
         # Workers pause when the disk is slower than they are, which bounds the driver's memory.
         self._room = threading.Semaphore(4 * pool.size)
 
     def run(self, deliver: Deliver) -> None:
-        threads = [threading.Thread(target=self._drive) for _ in range(self._pool.size)]
+        threads = [
+            threading.Thread(target=self._drive, args=[number < self._pool.gpu_size])
+            for number in range(self._pool.size)
+        ]
         try:
             with interrupts_deferred():
                 for thread in threads:
                     thread.start()
-            while self._jobs:
+            while self._unfinished.total():
                 self._receive(deliver)
         except KeyboardInterrupt:
             self._stop.set()
@@ -60,24 +69,27 @@ class _Scheduler:
         outcome = self._outcomes.get()
         if isinstance(outcome, BaseException):
             raise outcome
-        records, cost, last = outcome
+        records, cost, finished = outcome
         with interrupts_deferred():
             deliver(records, cost)
-        self._jobs -= last
+        if finished is not None:
+            with self._changed:
+                self._unfinished[finished.on_gpu] -= 1
+                self._changed.notify_all()
         self._room.release()
 
-    def _drive(self) -> None:
+    def _drive(self, gpu: bool) -> None:
         """Keep one worker alive and busy, replacing it when it is lost."""
         try:
             failed_starts = 0
             while True:
                 try:
-                    with closing(self._pool.start(self._stop)) as link:
+                    with closing(self._pool.start(self._stop, gpu)) as link:
                         # Only a worker that has answered takes a job: a cluster may have no room.
                         link.call("ready")
                         failed_starts = 0
-                        self._serve(link)
-                    self._await_work()
+                        self._serve(link, gpu)
+                    self._await_work(gpu)
                 except WorkerLost as lost:
                     failed_starts += 1
                     if failed_starts == _START_ATTEMPTS:
@@ -87,7 +99,7 @@ class _Scheduler:
         except BaseException as error:
             self._outcomes.put(error)
 
-    def _serve(self, link: Link) -> None:
+    def _serve(self, link: Link, gpu: bool) -> None:
         """Run jobs until the worker is lost or has to be killed."""
         table: str | None = None
         split: Hashable = None
@@ -95,8 +107,7 @@ class _Scheduler:
         while alive:
             self._room.acquire()
             with self._changed:
-                self._await_work()
-                job = self._backlog.take(split)
+                job = self._await_work(gpu).take(split)
             task, split = job.next_task(), job.task.split
             try:
                 if table != task.data_key:
@@ -114,7 +125,8 @@ class _Scheduler:
                     self._put_back(job)
                     return
                 records = task.unfinished("failed", str(lost))
-            self._outcomes.put((records, job.advance(records), not job.tasks_left))
+            cost = job.advance(records)
+            self._outcomes.put((records, cost, None if job.tasks_left else job))
             if job.tasks_left:
                 self._put_back(job)
 
@@ -124,13 +136,22 @@ class _Scheduler:
         records: list[Record] = link.call("prepare", task) or link.call("run", timeout=limit)
         return records
 
-    def _await_work(self) -> None:
+    def _await_work(self, gpu: bool) -> Backlog:
+        """A worker with a GPU takes the jobs that need one first, and then helps with the rest.
+
+        One that can be of no more use ends: on a full cluster, its core may be the one for which a
+        worker with a GPU is waiting.
+        """
+        kinds = (True, False) if gpu else (False,)
         with self._changed:
-            self._changed.wait_for(lambda: self._backlog or self._stop.is_set())
-        if self._stop.is_set():
-            raise Stopped
+            while not self._stop.is_set() and any(self._unfinished[kind] for kind in kinds):
+                for kind in kinds:
+                    if self._backlogs[kind]:
+                        return self._backlogs[kind]
+                self._changed.wait()
+        raise Stopped
 
     def _put_back(self, job: Job) -> None:
         with self._changed:
-            self._backlog.put(job)
+            self._backlogs[job.on_gpu].put(job)
             self._changed.notify_all()

@@ -78,6 +78,10 @@ class Job:
     def __post_init__(self) -> None:
         self.tasks_left = 1 + self.task.tuned_trials
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.task.fits[0].parameters.get("device") == "cuda"
+
     def next_task(self) -> Task:
         """A search begins only when a worker takes it, so that few are in memory at once."""
         if self.search and not self._begun:

@@ -30,9 +30,9 @@ class Outcome:
 class InlinePool:
     """A real `Worker` without its process, which takes a second to start."""
 
-    size = attempts = 1
+    size = gpu_size = attempts = 1
 
-    def start(self, stop):
+    def start(self, stop, gpu):
         self.worker = Worker()
         return self
 

@@ -108,6 +108,17 @@ def test_a_cluster_needs_no_shared_files_and_survives_a_lost_node(
     same_scores("one")
 
 
+def test_cores_beyond_a_gpus_four_workers_take_the_other_runs(loopback_only, own):
+    line = f"run --protocol overall {own} --plugin placed.py --methods plain,deep --seeds 4"
+    line += " --device cuda --timeout 100"
+    command = [*loopback_only, sys.executable, "gpu_cluster.py", *BENCH, *line.split()]
+    process = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert process.returncode == 0, process.stderr
+    places = [file.name.rpartition("-")[0] for file in Path().glob("fit-*")]
+    assert (places.count("fit-cuda-1"), places.count("fit-cpu-0")) == (4, 2)
+    assert "fit-cuda-0" not in places
+
+
 def test_an_address_where_nothing_answers_is_refused(refused):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

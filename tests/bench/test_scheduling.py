@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 from targbench import worker
-from targbench.actors import share
 from targbench.backlog import Backlog
 from targbench.errors import UsageError
 from targbench.experiment import Execution, Experiment
@@ -22,7 +21,7 @@ RUN = "run --protocol overall --plugin cheap.py --seeds 1 --methods"
 
 def job(cost, seed, data="a"):
     task = SimpleNamespace(split=(data, seed), data_key=data)
-    return SimpleNamespace(task=task, cost=cost, tasks_left=1)
+    return SimpleNamespace(task=task, cost=cost, tasks_left=1, on_gpu=False)
 
 
 def simulate(jobs, workers):
@@ -100,25 +99,10 @@ def test_experiments_of_one_call_share_their_runs_and_data(bench, fits):
 
 
 def test_workers_that_cannot_start_end_the_command():
-    def start(stop):
+    def start(stop, gpu):
         raise WorkerLost("no module named targbench")
 
     threads = threading.active_count()
     with pytest.raises(UsageError, match="cannot start: no module"):
-        execute([job(1, 0)], SimpleNamespace(size=2, start=start), None, print)
+        execute([job(1, 0)], SimpleNamespace(size=2, gpu_size=0, start=start), None, print)
     assert threading.active_count() == threads
-
-
-@pytest.mark.parametrize(
-    ("cpus", "gpus", "work", "jobs", "expected"),
-    [
-        (8, 0, 100, None, (8, 0)),
-        (8, 0, 3, None, (3, 0)),
-        (8, 0, 100, 2, (2, 0)),
-        (64, 2, 100, None, (8, 0.25)),
-        (64, 2, 100, 2, (2, 1)),
-        (64, 2, 100, 5, (5, 0.3333)),
-    ],
-)
-def test_workers_share_the_gpus(cpus, gpus, work, jobs, expected):
-    assert share(cpus, gpus, work, jobs) == expected

@@ -10,7 +10,9 @@ import sys
 import time
 from pathlib import Path
 
-from targbench.ray_session import environment, guarded, private_home
+from nodes import empty_cluster
+
+from targbench.ray_session import environment
 
 
 def busy_nodes():
@@ -19,24 +21,13 @@ def busy_nodes():
     return {json.loads(line)["parent"] for line in lines}
 
 
-with (
-    guarded(),
-    private_home() as home,
-    environment({"HOME": str(home), "RAY_TMPDIR": str(home)}),
-):
-    from ray.cluster_utils import Cluster
-
-    (home / "ray").mkdir()  # Where Cluster notes its address.
-    cluster = Cluster()
-    try:
-        cluster.add_node(num_cpus=1, include_dashboard=False, temp_dir=str(home))
-        with environment({"STALL": "1000"}):  # Its first fit lasts until it is killed.
-            doomed = cluster.add_node(num_cpus=1)
-        driver = subprocess.Popen([*sys.argv[1:], "--address", cluster.address])
-        while len(busy_nodes()) < 2 and driver.poll() is None:
-            time.sleep(0.02)
-        cluster.remove_node(doomed, allow_graceful=False)
-        code = driver.wait()
-    finally:
-        cluster.shutdown()
+with empty_cluster() as (cluster, head_options):
+    cluster.add_node(num_cpus=1, **head_options)
+    with environment({"STALL": "1000"}):  # Its first fit lasts until it is killed.
+        doomed = cluster.add_node(num_cpus=1)
+    driver = subprocess.Popen([*sys.argv[1:], "--address", cluster.address])
+    while len(busy_nodes()) < 2 and driver.poll() is None:
+        time.sleep(0.02)
+    cluster.remove_node(doomed, allow_graceful=False)
+    code = driver.wait()
 sys.exit(code)
