@@ -46,6 +46,10 @@ def fresh():
     return tempfile.mkdtemp(dir=scratch)
 
 
+def spaced(ratios):
+    return " ".join(f"{ratio:.2f}" for ratio in ratios)
+
+
 def fit_row(figures, baseline):
     return {
         "fit, s": figures["fit"],
@@ -66,7 +70,7 @@ def targad():
         ]
         for label in rivals:
             rows = pd.DataFrame(fit_row(one[label], one["yardstick"]) for one in rounds)
-            each = " ".join(f"{ratio:.2f}" for ratio in rows[RATIO])
+            each = spaced(rows[RATIO])
             yield {"dataset": dataset, "method": label, **rows.median(), "in each round": each}
 
 
@@ -127,10 +131,17 @@ def commands():
     for dataset in options.datasets:
         job = "run", "--protocol", "novel_nontarget", "--dataset", dataset, "--seeds", options.seeds
         job += ("--methods", ",".join(options.methods)) if options.methods else ()
-        one, out = bench(*job, "--jobs", 1, "--out", fresh()), fresh()
-        yield {"command": f"main job on {dataset}, --jobs 1", "s": one}
-        two = bench(*job, "--jobs", 2, "--out", out)
-        yield {"command": "the same, --jobs 2", "s": two, "times as fast": one / two}
+        one, two = [], []
+        for number in range(options.rounds):  # In turns, so that a steady drift cancels.
+            for workers, times in ((1, one), (2, two))[:: -1 if number % 2 else 1]:
+                times.append(bench(*job, "--jobs", workers, "--out", out := fresh()))
+        yield {"command": f"main job on {dataset}, --jobs 1", "s": np.mean(one)}
+        yield {
+            "command": "the same, --jobs 2",
+            "s": np.mean(two),
+            "times as fast": sum(one) / sum(two),
+            "in each round": spaced(np.divide(one, two)),
+        }
         yield {"command": "the same, cached", "s": bench(*job, "--out", out)}
         yield {"command": "bench report", "s": bench("report", out)}
 
@@ -189,7 +200,7 @@ if __name__ == "__main__":
     parser.add_argument("--datasets", nargs="+", default=["unsw-nb15-small", "nsl-kdd"])
     parser.add_argument("--methods", nargs="+", help="for fits, commands, scaling and gpu")
     parser.add_argument("--seeds", type=int, default=5, help="for commands and gpu")
-    parser.add_argument("--rounds", type=int, default=5, help="for targad")
+    parser.add_argument("--rounds", type=int, default=2, help="for targad and commands")
     parser.add_argument("--deepod", metavar="PYTHON", help="an interpreter that has DeepOD")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
